@@ -1,0 +1,1 @@
+//! A macro that compiles an architecture description in place.

@@ -1,0 +1,1 @@
+//! Compiles architecture description files into matcher and scheduler tables.

@@ -1,0 +1,1 @@
+//! A structured loop IR with a builder, printer, verifier and interpreter.

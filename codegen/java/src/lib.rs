@@ -1,0 +1,1 @@
+//! Lowers a subset of Java to the adlc loop IR.

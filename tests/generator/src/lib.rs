@@ -1,0 +1,1 @@
+//! Descriptions and tables that must fail to compile.

@@ -1,0 +1,1 @@
+//! A small RISC target with its own IR.
