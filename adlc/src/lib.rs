@@ -1,1 +1,5 @@
 //! Compiles architecture description files into matcher and scheduler tables.
+
+pub mod backend;
+
+pub mod model;
