@@ -1,1 +1,14 @@
 //! A structured loop IR with a builder, printer, verifier and interpreter.
+
+mod function;
+mod node;
+mod signature;
+mod simplify;
+mod stmt;
+mod types;
+
+pub use function::{Function, Lanes};
+pub use node::{Node, Value};
+pub use signature::{Parameter, Prim, Signature};
+pub use stmt::{Fault, FaultId, FaultKind, Label, LabelData, Pos, Region, Stmt, Values};
+pub use types::{Op, Type};

@@ -1,0 +1,305 @@
+//! A function and its arenas.
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+use crate::{Fault, FaultId, FaultKind, Label, LabelData, Node, Op, Pos, Region, Signature, Stmt, Type, Value};
+
+/// The lanes of a constant, each as [`Type::wrap`] gives it.
+pub type Lanes = SmallVec<[i64; 64]>;
+
+/// Room for a typical kernel, so that the arenas seldom grow.
+const TYPICAL_NODES: usize = 112;
+
+/// A function: pure nodes that float, and regions of statements that use them.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// The name of its symbol.
+    pub name: String,
+    /// What it takes and returns.
+    pub signature: Signature,
+    /// The outermost region, which never falls through.
+    pub body: Region,
+    /// Whether float sums and products may be reordered.
+    pub reassociate: bool,
+    nodes: Vec<Node>,
+    positions: Vec<Pos>,
+    interned: FxHashMap<Node, Value>,
+    regions: Vec<Vec<Stmt>>,
+    labels: Vec<LabelData>,
+    faults: Vec<Fault>,
+    pool: Vec<Arc<[u8]>>,
+    pool_indices: FxHashMap<Arc<[u8]>, usize>,
+    current_pos: Pos,
+    /// How many rewrites of the simplifier are under way, each inside the last.
+    pub(crate) rewrite_depth: u32,
+}
+
+impl Function {
+    /// A function with an empty body.
+    pub fn new(name: impl Into<String>, signature: Signature) -> Function {
+        let mut regions = Vec::with_capacity(16);
+        regions.push(Vec::new());
+        Function {
+            name: name.into(),
+            signature,
+            body: Region::new(0),
+            reassociate: false,
+            nodes: Vec::with_capacity(TYPICAL_NODES),
+            positions: Vec::with_capacity(TYPICAL_NODES),
+            interned: FxHashMap::with_capacity_and_hasher(TYPICAL_NODES, FxBuildHasher),
+            regions,
+            labels: Vec::with_capacity(8),
+            faults: Vec::with_capacity(8),
+            pool: Vec::new(),
+            pool_indices: FxHashMap::default(),
+            current_pos: Pos::default(),
+            rewrite_depth: 0,
+        }
+    }
+
+    /// The type of a value.
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self[value].ty
+    }
+
+    /// The number of values made so far, used or not.
+    pub fn value_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// The number of labels made so far.
+    pub fn label_count(&self) -> usize {
+        self.labels.len()
+    }
+
+    /// The number of regions made so far.
+    pub fn region_count(&self) -> usize {
+        self.regions.len()
+    }
+
+    /// Every fault made so far, indexed by [`FaultId`].
+    pub fn faults(&self) -> &[Fault] {
+        &self.faults
+    }
+
+    /// Where the source first computes a value.
+    pub fn pos(&self, value: Value) -> Pos {
+        self.positions[value.index()]
+    }
+
+    /// Sets the position of the nodes and labels made next.
+    pub fn set_pos(&mut self, pos: Pos) {
+        self.current_pos = pos;
+    }
+
+    /// The position last set.
+    pub fn current_pos(&self) -> Pos {
+        self.current_pos
+    }
+
+    /// The value of a pure operator, simplified. Equal nodes are one value.
+    #[inline]
+    pub fn pure(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        self.make(Node::new(op, ty, args, 0))
+    }
+
+    /// As [`Function::pure`], for a node that has an immediate.
+    pub fn make(&mut self, node: Node) -> Value {
+        debug_assert!(node.is_pure(), "{} is not pure", node.op);
+        crate::simplify::simplify(self, node)
+    }
+
+    /// The value of exactly this pure node, not simplified.
+    pub fn intern(&mut self, node: Node) -> Value {
+        let next = Value::new(self.nodes.len());
+        let value = *self.interned.entry(node).or_insert(next);
+        if value == next { self.push(node) } else { value }
+    }
+
+    /// A new load or store. The caller places it with a [`Stmt::Eval`].
+    pub fn pinned(&mut self, op: Op, ty: Type, args: &[Value], alias: i64) -> Value {
+        debug_assert!(op.is_pinned(), "{op} is neither a load nor a store");
+        self.push(Node::new(op, ty, args, alias))
+    }
+
+    fn push(&mut self, node: Node) -> Value {
+        self.nodes.push(node);
+        self.positions.push(self.current_pos);
+        Value::new(self.nodes.len() - 1)
+    }
+
+    /// A constant, wrapped to its type and repeated in each lane of a vector. Floats and masks take their bits.
+    pub fn int(&mut self, ty: Type, value: i64) -> Value {
+        let scalar = if ty.is_vector() { ty.lane() } else { ty };
+        let constant = self.intern(Node::new(Op::Const, scalar, &[], scalar.wrap(value)));
+        if ty.is_vector() { self.intern(Node::new(Op::Splat, ty, &[constant], 0)) } else { constant }
+    }
+
+    /// A float constant, repeated in each lane of a vector.
+    pub fn float(&mut self, ty: Type, value: f64) -> Value {
+        let bits = if ty.lane() == Type::F32 { i64::from((value as f32).to_bits()) } else { value.to_bits() as i64 };
+        self.int(ty, bits)
+    }
+
+    /// A constant of type `BOOL`.
+    pub fn bool(&mut self, value: bool) -> Value {
+        self.int(Type::BOOL, value.into())
+    }
+
+    /// A constant with the given lanes: a `Literal`, or a `Splat` or `Const` where one will do.
+    pub fn literal(&mut self, ty: Type, lanes: &[i64]) -> Value {
+        debug_assert_eq!(lanes.len(), ty.lanes() as usize, "lanes of {ty}");
+        if ty.is_mask() {
+            return self.int(ty, lanes.iter().rev().fold(0, |bits, lane| bits << 1 | lane & 1));
+        }
+        if lanes.iter().all(|&lane| ty.wrap(lane) == ty.wrap(lanes[0])) {
+            return self.int(ty, lanes[0]);
+        }
+        let size = ty.lane().bytes() as usize;
+        let bytes: SmallVec<[u8; 64]> =
+            lanes.iter().flat_map(|lane| lane.to_le_bytes().into_iter().take(size)).collect();
+        self.pooled(Op::Literal, ty, &bytes)
+    }
+
+    /// The address of a read-only copy of `bytes`, to be loaded from with alias class 0.
+    pub fn data(&mut self, bytes: &[u8]) -> Value {
+        self.pooled(Op::Data, Type::I64, bytes)
+    }
+
+    fn pooled(&mut self, op: Op, ty: Type, bytes: &[u8]) -> Value {
+        let index = self.pool_indices.get(bytes).copied().unwrap_or_else(|| {
+            let bytes = Arc::<[u8]>::from(bytes);
+            self.pool_indices.insert(bytes.clone(), self.pool.len());
+            self.pool.push(bytes);
+            self.pool.len() - 1
+        });
+        self.intern(Node::new(op, ty, &[], index as i64))
+    }
+
+    /// The bytes of a `Literal`, or those that a `Data` node points to.
+    pub fn bytes(&self, value: Value) -> &[u8] {
+        debug_assert!(matches!(self[value].op, Op::Literal | Op::Data));
+        &self.pool[self[value].imm as usize]
+    }
+
+    /// The immediate of a `Const`, or of the `Const` in a `Splat`.
+    #[inline]
+    pub fn as_int(&self, value: Value) -> Option<i64> {
+        let node = &self[value];
+        let node = if node.op == Op::Splat { &self[node.args[0]] } else { node };
+        (node.op == Op::Const).then_some(node.imm)
+    }
+
+    /// The number in a float `Const`, or in a `Splat` of one.
+    pub fn as_float(&self, value: Value) -> Option<f64> {
+        let bits = self.as_int(value)?;
+        match self.ty(value).lane() {
+            Type::F32 => Some(f32::from_bits(bits as u32).into()),
+            Type::F64 => Some(f64::from_bits(bits as u64)),
+            _ => None,
+        }
+    }
+
+    /// Whether every lane of a value is known.
+    #[inline]
+    pub fn is_constant(&self, value: Value) -> bool {
+        self[value].op == Op::Literal || self.as_int(value).is_some()
+    }
+
+    /// The lanes of any constant: the inverse of [`Function::literal`].
+    pub fn as_lanes(&self, value: Value) -> Option<Lanes> {
+        let Node { op, ty, .. } = self[value];
+        if op == Op::Literal {
+            let lane = |bytes: &[u8]| ty.wrap(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | i64::from(byte)));
+            return Some(self.bytes(value).chunks(ty.lane().bytes() as usize).map(lane).collect());
+        }
+        let bits = self.as_int(value)?;
+        Some((0..ty.lanes()).map(|lane| if ty.is_mask() { bits >> lane & 1 } else { bits }).collect())
+    }
+
+    /// A label with a new parameter of each type.
+    pub fn new_label(&mut self, types: &[Type]) -> Label {
+        let label = Label::new(self.labels.len());
+        self.labels.push(LabelData { pos: self.current_pos, ..LabelData::default() });
+        for &ty in types {
+            self.add_param(label, ty);
+        }
+        label
+    }
+
+    /// Appends a parameter to a label.
+    pub fn add_param(&mut self, label: Label, ty: Type) -> Value {
+        let param = self.push(Node::new(Op::Param, ty, &[], label.index() as i64));
+        self[label].params.push(param);
+        param
+    }
+
+    /// A region of the given statements.
+    pub fn new_region(&mut self, stmts: Vec<Stmt>) -> Region {
+        self.regions.push(stmts);
+        Region::new(self.regions.len() - 1)
+    }
+
+    /// Records a fault for a [`Stmt::Check`] to report.
+    pub fn new_fault(&mut self, kind: FaultKind, pos: Pos) -> FaultId {
+        self.faults.push(Fault { kind, pos });
+        FaultId::new(self.faults.len() - 1)
+    }
+
+    /// The name of the parameter whose address `base` is, unless the array is chosen at run time.
+    pub fn array_name(&self, base: Value) -> Option<&str> {
+        let node = &self[base];
+        let param = self.signature.params.get(node.imm as usize).filter(|_| node.op == Op::Argument)?;
+        param.is_array.then_some(&param.name)
+    }
+
+    /// Whether control can reach the end of a region. A block is taken to be left by some jump.
+    pub fn falls_through(&self, region: Region) -> bool {
+        match self[region].last() {
+            Some(Stmt::Jump { .. } | Stmt::Return(_) | Stmt::Loop { .. }) => false,
+            Some(&Stmt::If { then, otherwise, .. }) => self.falls_through(then) || self.falls_through(otherwise),
+            Some(Stmt::Eval(_) | Stmt::Check { .. } | Stmt::Block { .. }) | None => true,
+        }
+    }
+
+    /// Visits the statements of a region and of those nested in it, in program order.
+    pub fn walk(&self, region: Region, visit: &mut impl FnMut(&Stmt)) {
+        for stmt in &self[region] {
+            visit(stmt);
+            stmt.regions().for_each(|nested| self.walk(nested, visit));
+        }
+    }
+}
+
+macro_rules! arena {
+    ($id:ty => $field:ident: $item:ty) => {
+        impl Index<$id> for Function {
+            type Output = $item;
+
+            #[inline]
+            fn index(&self, id: $id) -> &$item {
+                &self.$field[id.index()]
+            }
+        }
+    };
+    ($id:ty => mut $field:ident: $item:ty) => {
+        arena!($id => $field: $item);
+
+        impl IndexMut<$id> for Function {
+            #[inline]
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$field[id.index()]
+            }
+        }
+    };
+}
+
+arena!(Value => nodes: Node);
+arena!(Region => mut regions: Vec<Stmt>);
+arena!(Label => mut labels: LabelData);
+arena!(FaultId => mut faults: Fault);
