@@ -3,3 +3,7 @@
 pub mod backend;
 
 pub mod model;
+
+pub mod diagnostic;
+pub mod source;
+pub mod syntax;
