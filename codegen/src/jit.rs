@@ -6,11 +6,13 @@ use memmap2::{Mmap, MmapMut};
 
 use crate::{Compiled, Entry, Error};
 
-/// Where a packed call finds things among its words.
-pub(crate) mod word {
-    /// The result, or after an index out of bounds that index.
-    pub const OUTCOME: usize = 0;
-    pub const FIRST_ARGUMENT: usize = 1;
+/// What packed code returns, in the two result registers.
+#[repr(C)]
+struct Outcome {
+    /// Zero, or one more than the number of the fault.
+    site: u64,
+    /// The result, or the index that was out of bounds.
+    value: u64,
 }
 
 /// Machine code in executable, read-only pages, which are unmapped on drop.
@@ -37,8 +39,8 @@ impl CodePages {
 
 /// A function compiled with [`Entry::Packed`], loaded and callable from any thread.
 ///
-/// It is called with 64-bit words. The first is scratch space for the outcome. Then each parameter takes one word for
-/// a scalar (its bits, in the low bytes) or two for an array (the address, then the length).
+/// It is called with 64-bit words: one for a scalar (its bits, in the low bytes) and two for an array (the address,
+/// then the length).
 #[derive(Debug)]
 pub struct Executable {
     pages: CodePages,
@@ -56,9 +58,6 @@ pub struct Trap {
 }
 
 impl Executable {
-    /// The index of the first argument among a call's words.
-    pub const FIRST_ARGUMENT: usize = word::FIRST_ARGUMENT;
-
     /// Maps `function`, unless this host lacks a CPU feature that it was compiled for.
     pub fn load(function: &Compiled) -> Result<Executable, Error> {
         if function.entry != Entry::Packed {
@@ -66,8 +65,8 @@ impl Executable {
         }
         let pages = CodePages::map(function.bytes())?;
         function.target.check_host().map_err(|missing| Error::Host(missing.to_string()))?;
-        let arguments: usize = function.signature.params.iter().map(|param| 1 + usize::from(param.is_array)).sum();
-        Ok(Executable { pages, word_count: word::FIRST_ARGUMENT + arguments, faults: function.faults.clone() })
+        let word_count = function.signature.params.iter().map(|param| 1 + usize::from(param.is_array)).sum();
+        Ok(Executable { pages, word_count, faults: function.faults.clone() })
     }
 
     /// How many words a call takes.
@@ -75,7 +74,8 @@ impl Executable {
         self.word_count
     }
 
-    /// Runs the function. The result's bits are in the low bytes of the word returned, and the rest are zero.
+    /// Runs the function. The result's bits are in the low bytes of the word returned, and the rest are zero
+    /// unless there is no result.
     ///
     /// # Safety
     ///
@@ -87,18 +87,17 @@ impl Executable {
     ///
     /// If there are fewer than [`word_count`](Self::word_count) words.
     #[inline]
-    pub unsafe fn call(&self, words: &mut [u64]) -> Result<u64, Trap> {
+    pub unsafe fn call(&self, words: &[u64]) -> Result<u64, Trap> {
         assert!(words.len() >= self.word_count, "the call needs {} words", self.word_count);
-        words[word::OUTCOME] = 0;
         // SAFETY: the pages hold a whole function of this type, for features that `load` found on this host. It reads
-        // `word_count` words and writes the first; the caller vouches for the arrays.
-        let status = unsafe {
-            let entry: extern "C" fn(*mut u64) -> u32 = std::mem::transmute(self.pages.start());
-            entry(words.as_mut_ptr())
+        // `word_count` words; the caller vouches for the arrays.
+        let Outcome { site, value } = unsafe {
+            let entry: extern "C" fn(*const u64) -> Outcome = std::mem::transmute(self.pages.start());
+            entry(words.as_ptr())
         };
-        match status {
-            0 => Ok(words[word::OUTCOME]),
-            site => Err(Trap { fault: self.faults[site as usize - 1], index: words[word::OUTCOME] as i32 }),
+        match site {
+            0 => Ok(value),
+            site => Err(Trap { fault: self.faults[site as usize - 1], index: value as i32 }),
         }
     }
 }
