@@ -1,1 +1,28 @@
 //! The loop IR's operators and the x86-64 architecture description, as text.
+//!
+//! A build script passes [`ALL`] to `adlc::Build`, with any files of its own.
+//!
+//! ```
+//! let (name, text) = ad_files::IR;
+//! assert_eq!(name, "ir.ad");
+//! assert!(text.contains("operator Add"));
+//! ```
+
+macro_rules! named_texts {
+    ($($name:literal,)*) => { &[IR, $(($name, include_str!(concat!("../", $name))),)*] };
+}
+
+/// The name and text of the file that declares the IR's types and operators.
+pub const IR: (&str, &str) = ("ir.ad", include_str!("../ir.ad"));
+
+/// The name and text of each file of the x86-64 description, [`IR`] first.
+pub const ALL: &[(&str, &str)] = named_texts![
+    "x86/conditions.ad",
+    "x86/control.ad",
+    "x86/float.ad",
+    "x86/integer-bits.ad",
+    "x86/integer-moves.ad",
+    "x86/integer.ad",
+    "x86/operands.ad",
+    "x86/registers.ad",
+];

@@ -1,0 +1,160 @@
+//! A description's tables, seen from one CPU.
+
+use std::fmt;
+
+use adlc_ir::{Op, Type};
+use adlc_runtime::{ClassId, Features, OpId, Register, Tables, TypeId};
+use crate::pending::{Matcher, Pipeline, Timing};
+
+use crate::encoding::Encodings;
+use crate::glue::Glue;
+use crate::{Bank, Cpu, CpuError, DESCRIPTION, Level};
+
+/// Everything that adlc generates for x86-64. [`include_description!`](crate::include_description) makes one.
+pub struct Description {
+    /// The matcher's tables.
+    pub tables: &'static Tables<'static>,
+    /// The pipeline model of each tuning, the generic one first.
+    pub pipelines: &'static [Pipeline],
+    #[doc(hidden)]
+    pub encodings: &'static Encodings,
+}
+
+/// What to compile for: a description, a CPU and a tuning. It is cheap to clone.
+#[derive(Clone)]
+pub struct Target {
+    description: &'static Description,
+    cpu: Cpu,
+    features: Features,
+    pipeline: &'static Pipeline,
+    pub(crate) glue: Glue,
+}
+
+impl Target {
+    /// The built-in description on `cpu`.
+    pub fn new(cpu: Cpu) -> Target {
+        Target::with_description(&DESCRIPTION, cpu)
+    }
+
+    /// The built-in description on this host.
+    pub fn native() -> Result<Target, CpuError> {
+        Cpu::native().map(Target::new)
+    }
+
+    /// An extension of the built-in description on `cpu`.
+    pub fn with_description(description: &'static Description, cpu: Cpu) -> Target {
+        let tables = description.tables;
+        let features = cpu.features().filter_map(|name| tables.feature(name)).fold(Features::NONE, Features::union);
+        Target { description, cpu, features, pipeline: &description.pipelines[0], glue: Glue::find(tables, features) }
+    }
+
+    /// The same with the pipeline model of this name.
+    pub fn with_tuning(self, name: &str) -> Result<Target, CpuError> {
+        match Pipeline::named(self.description.pipelines, name) {
+            Some(pipeline) => Ok(Target { pipeline, ..self }),
+            None => Err(CpuError::UnknownTuning { name: name.into(), known: self.tunings().collect() }),
+        }
+    }
+
+    /// The names of the pipeline models.
+    pub fn tunings(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.description.pipelines.iter().map(|pipeline| pipeline.name)
+    }
+
+    /// The description.
+    #[inline]
+    pub fn description(&self) -> &'static Description {
+        self.description
+    }
+
+    /// The matcher's tables.
+    #[inline]
+    pub fn tables(&self) -> &'static Tables<'static> {
+        self.description.tables
+    }
+
+    /// The CPU.
+    #[inline]
+    pub fn cpu(&self) -> Cpu {
+        self.cpu
+    }
+
+    /// The CPU's features, as the tables number them.
+    #[inline]
+    pub fn features(&self) -> Features {
+        self.features
+    }
+
+    /// The matcher for the CPU.
+    #[inline]
+    pub fn matcher(&self) -> Matcher<'static> {
+        Matcher::new(self.tables(), self.features)
+    }
+
+    /// The pipeline model.
+    #[inline]
+    pub fn pipeline(&self) -> &'static Pipeline {
+        self.pipeline
+    }
+
+    /// The cost of the cheapest rule for an operator with all operands in registers, if there is such a rule.
+    #[inline]
+    pub fn cost(&self, op: Op, ty: Type, operands: &[Type]) -> Option<u32> {
+        self.matcher().cost(OpId(op as u16), TypeId(ty.id()), &type_ids(operands)[..operands.len()])
+    }
+
+    /// That rule's latency and units in the pipeline model.
+    pub fn timing(&self, op: Op, ty: Type, operands: &[Type]) -> Option<Timing> {
+        self.matcher().timing(self.pipeline, OpId(op as u16), TypeId(ty.id()), &type_ids(operands)[..operands.len()])
+    }
+
+    /// The id of an operator that only the machine description declares, such as `Branch`.
+    pub fn operator(&self, name: &str) -> Option<OpId> {
+        crate::glue::operator_named(self.tables(), name)
+    }
+
+    /// The width of the widest vector.
+    #[inline]
+    pub fn vector_bits(&self) -> u32 {
+        match self.cpu.level() {
+            Level::V2 => 128,
+            Level::V3 => 256,
+            Level::V4 => 512,
+        }
+    }
+
+    /// Whether vector conditions are held in mask registers.
+    #[inline]
+    pub fn has_masks(&self) -> bool {
+        self.cpu.level() == Level::V4
+    }
+
+    /// The registers of a bank that the allocator may use, in order of preference.
+    pub fn allocatable(&self, bank: Bank) -> impl Iterator<Item = &'static Register<'static>> + use<> {
+        let (name, limit) = match (bank, self.has_masks()) {
+            (Bank::General, _) => ("gpr", 16),
+            (Bank::Vector, evex) => ("xmm", if evex { 32 } else { 16 }),
+            (Bank::Mask, evex) => ("kmask", if evex { 8 } else { 0 }),
+        };
+        let tables = self.tables();
+        let class = tables.classes.iter().position(|class| class.name == name);
+        let members = class.map_or(&[][..], |class| tables.registers_of(ClassId(class as u16)));
+        members.iter().map(|id| &tables.registers[id.index()]).filter(move |register| register.encoding < limit)
+    }
+
+    /// Fails unless this host can run code for the target.
+    pub fn check_host(&self) -> Result<(), CpuError> {
+        self.cpu.check_host()
+    }
+}
+
+#[inline]
+fn type_ids(types: &[Type]) -> [TypeId; adlc_runtime::MAX_ARITY] {
+    std::array::from_fn(|at| TypeId(types.get(at).map_or(0, |ty| ty.id())))
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Target").field("cpu", &self.cpu).field("tuning", &self.pipeline.name).finish()
+    }
+}
