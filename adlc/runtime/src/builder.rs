@@ -303,7 +303,10 @@ impl<'a> TableBuilder<'a> {
         let pattern = self.rules[id.index()].pattern.of(&self.patterns.rows);
         let (row, ty) = match *pattern.first()? {
             Pattern::Op(op, ty) | Pattern::Constant(op, ty, _) => (op.index(), ty),
-            Pattern::Operand(operand, _) => (self.operators.len(), self.operands[operand.index()].ty),
+            Pattern::Operand(operand, _) => {
+                let Operand { ty, slot, .. } = self.operands[operand.index()];
+                return Some((self.operators.len() * self.types.len() + ty.index(), Candidate(id, slot, OpId(0))));
+            }
             Pattern::Same(_) => return None,
         };
         // Everything before the first inner operator is a leaf, so its place in the pattern is its position.

@@ -328,7 +328,7 @@ pub enum Argument {
 }
 
 /// A rule in the index, with a quick way to pass over it: unless the position is [`Candidate::ANYWHERE`], the
-/// node's operand at that position has that operator.
+/// node's operand at that position has that operator. A chain rule has the slot of its operand in place of a position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Candidate(pub RuleId, pub u8, pub OpId);
 
