@@ -127,7 +127,16 @@ impl Function {
         self.push(Node::new(op, ty, args, alias))
     }
 
-    fn push(&mut self, node: Node) -> Value {
+    /// The value of this pure node, if it has been made.
+    pub(crate) fn find(&self, node: Node) -> Option<Value> {
+        self.interned.get(&node).copied()
+    }
+
+    pub(crate) fn redefine(&mut self, value: Value, node: Node) {
+        self.nodes[value.index()] = node;
+    }
+
+    pub(crate) fn push(&mut self, node: Node) -> Value {
         self.nodes.push(node);
         self.positions.push(self.current_pos);
         Value::new(self.nodes.len() - 1)
@@ -142,8 +151,7 @@ impl Function {
 
     /// A float constant, repeated in each lane of a vector.
     pub fn float(&mut self, ty: Type, value: f64) -> Value {
-        let bits = if ty.lane() == Type::F32 { i64::from((value as f32).to_bits()) } else { value.to_bits() as i64 };
-        self.int(ty, bits)
+        self.int(ty, ty.float_bits(value))
     }
 
     /// A constant of type `BOOL`.
@@ -163,22 +171,24 @@ impl Function {
         let size = ty.lane().bytes() as usize;
         let bytes: SmallVec<[u8; 64]> =
             lanes.iter().flat_map(|lane| lane.to_le_bytes().into_iter().take(size)).collect();
-        self.pooled(Op::Literal, ty, &bytes)
+        let node = self.pool_node(Op::Literal, ty, &bytes);
+        self.intern(node)
     }
 
     /// The address of a read-only copy of `bytes`, to be loaded from with alias class 0.
     pub fn data(&mut self, bytes: &[u8]) -> Value {
-        self.pooled(Op::Data, Type::I64, bytes)
+        let node = self.pool_node(Op::Data, Type::I64, bytes);
+        self.intern(node)
     }
 
-    fn pooled(&mut self, op: Op, ty: Type, bytes: &[u8]) -> Value {
+    pub(crate) fn pool_node(&mut self, op: Op, ty: Type, bytes: &[u8]) -> Node {
         let index = self.pool_indices.get(bytes).copied().unwrap_or_else(|| {
             let bytes = Arc::<[u8]>::from(bytes);
             self.pool_indices.insert(bytes.clone(), self.pool.len());
             self.pool.push(bytes);
             self.pool.len() - 1
         });
-        self.intern(Node::new(op, ty, &[], index as i64))
+        Node::new(op, ty, &[], index as i64)
     }
 
     /// The bytes of a `Literal`, or those that a `Data` node points to.

@@ -1,12 +1,16 @@
 //! A structured loop IR with a builder, printer, verifier and interpreter.
 
+mod builder;
+mod clean;
 mod function;
 mod node;
 mod signature;
 mod simplify;
 mod stmt;
 mod types;
+mod verify;
 
+pub use builder::{Array, BuildError, BuildErrorKind, Builder, MAX_NESTING, MAX_SIZE, Var};
 pub use function::{Function, Lanes};
 pub use node::{Node, Value};
 pub use signature::{Parameter, Prim, Signature};

@@ -26,6 +26,8 @@ pub type Values = SmallVec<[Value; 4]>;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stmt {
     /// Performs a load or store. A loaded value is in scope to the end of the region.
+    ///
+    /// For a pure value, asks that it be computed here.
     Eval(Value),
     /// Ends the function with a fault unless a condition holds.
     Check {

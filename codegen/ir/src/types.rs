@@ -143,6 +143,11 @@ impl Type {
         if self.is_int() { bits << unused >> unused } else { ((bits as u64) << unused >> unused) as i64 }
     }
 
+    /// The bits of the float lane nearest to `value`.
+    pub const fn float_bits(self, value: f64) -> i64 {
+        if matches!(self.lane(), Type::F32) { (value as f32).to_bits() as i64 } else { value.to_bits() as i64 }
+    }
+
     /// The least signed value of an integer lane.
     pub const fn min_signed(self) -> i64 {
         -1 << (self.lane_bits() - 1)
