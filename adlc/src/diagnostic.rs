@@ -89,13 +89,13 @@ impl Diagnostic {
         let mut lines: Vec<(Span, Snippet<'_, _>)> = Vec::new();
         for (kind, span, text) in marks {
             let file = sources.file(span.file);
-            let (number, range) = file.line_at(span.start as usize);
+            let (name, number, range) = file.line_at(span.start as usize);
             let line = Span::new(span.file, range.clone());
             let mark = kind.span(within(span, &range)).label(text);
             match lines.iter_mut().find(|(known, _)| *known == line) {
                 Some((_, snippet)) => *snippet = snippet.clone().annotation(mark),
                 None => {
-                    let snippet = Snippet::source(&file.text()[range]).line_start(number).path(file.name());
+                    let snippet = Snippet::source(&file.text()[range]).line_start(number).path(name);
                     lines.push((line, snippet.annotation(mark)));
                 }
             }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::{fs, io, io::Read};
 
 use serde::Serialize;
@@ -71,6 +71,16 @@ pub struct SourceFile {
     text: String,
     path: Option<PathBuf>,
     line_starts: OnceLock<Vec<u32>>,
+    line_marks: OnceLock<Vec<LineMark>>,
+}
+
+/// What a `#line` directive says of the text after it.
+#[derive(Clone, Debug)]
+pub(crate) struct LineMark {
+    /// The start of the line after the directive.
+    pub offset: usize,
+    pub line: usize,
+    pub file: Option<Arc<str>>,
 }
 
 impl SourceFile {
@@ -89,8 +99,25 @@ impl SourceFile {
         self.path.as_deref()
     }
 
-    /// The number of the line that holds `offset`, from 1, and that line's range without its line end.
-    pub(crate) fn line_at(&self, offset: usize) -> (usize, Range<usize>) {
+    /// Records the file's `#line` directives, in order.
+    pub(crate) fn set_line_marks(&self, marks: Vec<LineMark>) {
+        self.line_marks.get_or_init(|| marks);
+    }
+
+    /// The file name and line number to show for `offset`, and the range of its line without the line end.
+    pub(crate) fn line_at(&self, offset: usize) -> (&str, usize, Range<usize>) {
+        let (line, range) = self.physical_line(offset);
+        let marks = self.line_marks.get().map_or(&[][..], Vec::as_slice);
+        match marks[..marks.partition_point(|mark| mark.offset <= offset)].last() {
+            Some(mark) => {
+                let lines_below = line - self.physical_line(mark.offset).0;
+                (mark.file.as_deref().unwrap_or(&self.name), mark.line + lines_below, range)
+            }
+            None => (&self.name, line, range),
+        }
+    }
+
+    fn physical_line(&self, offset: usize) -> (usize, Range<usize>) {
         let starts = self.line_starts.get_or_init(|| {
             let after_newlines = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1);
             std::iter::once(0).chain(after_newlines).collect()
@@ -132,7 +159,8 @@ impl Sources {
         if text.contains('\r') {
             text = text.replace("\r\n", "\n");
         }
-        self.files.push(SourceFile { name: name.into(), text, path: None, line_starts: OnceLock::new() });
+        let (line_starts, line_marks) = Default::default();
+        self.files.push(SourceFile { name: name.into(), text, path: None, line_starts, line_marks });
         FileId(self.files.len() as u32 - 1)
     }
 
@@ -190,7 +218,7 @@ impl Sources {
     /// Where a span starts.
     pub fn location(&self, span: Span) -> Location<'_> {
         let file = self.file(span.file);
-        let (line, range) = file.line_at(span.start as usize);
-        Location { file: &file.name, line, column: file.text[range.start..span.start as usize].chars().count() + 1 }
+        let (name, line, range) = file.line_at(span.start as usize);
+        Location { file: name, line, column: file.text[range.start..span.start as usize].chars().count() + 1 }
     }
 }

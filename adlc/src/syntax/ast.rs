@@ -133,7 +133,7 @@ pub enum ClauseKind {
     /// `where(W > B);`, `type(v<T,W>);`, `ins_cost(100);`, `ins_pipe(alu);`, `range(0, 7);`, `fixed_latency(3);`,
     /// `constraint(ALLOC_IN_RC(gpr));`. Most arguments in HotSpot's dialect are [`ExprKind::Opaque`].
     Attribute(Vec<Expr>),
-    /// `match(...)` and `peepmatch(...)`
+    /// `match(...)`
     Match(Pattern),
     /// `predicate(...)`. A test made only of `has(FEATURE)`, `!`, `&&` and `||` is a tree; any other is
     /// [`ExprKind::Opaque`].
