@@ -5,5 +5,6 @@ pub mod backend;
 pub mod model;
 
 pub mod diagnostic;
+pub mod pipeline;
 pub mod source;
 pub mod syntax;
