@@ -1,0 +1,250 @@
+//! Decides which placed nodes may become part of their users' instructions, and shows them to the matcher.
+//!
+//! Within a block a node is computed when a step or the exit first needs it. So a load sinks to its user, where it can
+//! fold, unless a store that may alias it comes first.
+
+use adlc_ir::{Function, Op, Type};
+use adlc_runtime::{Fold, NodeId, OpId, TypeId};
+
+use super::flow::{Flow, NONE, Step};
+use super::graph::Node;
+use super::shape::Shape;
+
+/// A value is computed within two such runs of steps after its loads, so that a long block does not hold them all.
+const STEPS_PER_RUN: u32 = 32;
+/// The levels of operators in the deepest address.
+const ADDRESS_DEPTH: u8 = 3;
+/// What it costs to put a constant, and a comparison's outcome, in a register.
+const CONSTANT_COST: u16 = 60;
+const TRUTH_COST: u16 = 200;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Facts {
+    fold: Fold,
+    uses: u32,
+    /// Those of its uses that repeat exactly as often as it does, and those in its own block.
+    uses_in_loop: u32,
+    uses_in_block: u32,
+    /// Whether a loop that it is not in uses it.
+    is_hoisted: bool,
+    /// Whether a user relies on the upper half of its register.
+    upper_half_matters: bool,
+    /// Whether it is a link of a loop variable's update, and is the only reader of the link before.
+    is_carried: bool,
+    /// Whether a user of it may be matched more than once.
+    user_repeats: bool,
+    /// How many levels of an address it may make up.
+    address_depth: u8,
+    /// The longest chain of operands under it in its block.
+    height: u32,
+    /// One more than the last step of its block that it depends on, or 0.
+    ready: u32,
+    /// The step by which it is computed, or [`NONE`] for the end of the block.
+    needed: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Folding {
+    facts: Vec<Facts>,
+    /// Steps, and the nodes that are computed before each although it does not need them. Sorted.
+    pub forced: Vec<(u32, u32)>,
+    /// For the step of each load, the next step of its block that may change what it reads.
+    overwritten_at: Vec<u32>,
+    /// Alias classes and their next stores.
+    next_stores: Vec<(i64, u32)>,
+}
+
+impl Folding {
+    /// Analyses `nodes`, and orders the operands of commutative ones for two-address instructions.
+    pub fn run(&mut self, nodes: &mut [Node], flow: &Flow, shape: &Shape, function: &Function) {
+        self.find_overwrites(flow, function);
+        self.count_uses(nodes, flow, shape);
+        for id in 0..nodes.len() {
+            self.order_operands(nodes, id, shape);
+        }
+        self.forced.clear();
+        for id in (0..nodes.len()).rev() {
+            self.decide(nodes, id, flow);
+        }
+        self.forced.sort_unstable();
+    }
+
+    fn find_overwrites(&mut self, flow: &Flow, function: &Function) {
+        self.overwritten_at.clear();
+        self.overwritten_at.resize(flow.steps.len(), NONE);
+        for block in &flow.blocks {
+            self.next_stores.clear();
+            for step in block.steps.range().rev() {
+                let node = match flow.steps[step] {
+                    Step::Load(value) => &function[value],
+                    Step::Eval(id) => &function[flow.uses[id as usize].value],
+                    Step::Check { .. } => continue,
+                };
+                let next = self.next_stores.iter_mut().find(|(class, _)| *class == node.imm);
+                match (next, node.ty == Type::VOID) {
+                    (Some((_, next)), true) => *next = step as u32,
+                    (None, true) => self.next_stores.push((node.imm, step as u32)),
+                    (Some((_, next)), false) => self.overwritten_at[step] = *next,
+                    (None, false) => {}
+                }
+            }
+        }
+    }
+
+    fn count_uses(&mut self, nodes: &[Node], flow: &Flow, shape: &Shape) {
+        self.facts.clear();
+        self.facts.resize(nodes.len(), Facts { needed: NONE, ..Facts::default() });
+        let count = |facts: &mut Facts, node: &Node, user_block: u32| {
+            let in_loop = shape.header(node.block) == shape.header(user_block);
+            facts.uses += 1;
+            facts.uses_in_loop += u32::from(in_loop);
+            facts.is_hoisted |= !in_loop && shape.is_within(user_block, shape.header(node.block));
+        };
+        for (id, user) in nodes.iter().enumerate() {
+            let (mut height, mut ready) = (0, user.step.wrapping_add(1));
+            for &arg in user.args() {
+                let (node, facts) = (&nodes[arg as usize], &mut self.facts[arg as usize]);
+                count(facts, node, user.block);
+                facts.upper_half_matters |= !ignores_upper_half(user.op);
+                if node.block == user.block {
+                    facts.uses_in_block += 1;
+                    (height, ready) = (height.max(facts.height + 1), ready.max(facts.ready));
+                }
+            }
+            (self.facts[id].height, self.facts[id].ready) = (height, ready);
+        }
+        for site in flow.uses.iter().filter(|site| site.node != NONE) {
+            let (node, facts) = (&nodes[site.node as usize], &mut self.facts[site.node as usize]);
+            count(facts, node, site.block);
+            facts.upper_half_matters |= site.step == NONE;
+            if node.block == site.block {
+                facts.uses_in_block += 1;
+                facts.needed = facts.needed.min(site.step);
+            }
+        }
+    }
+
+    /// Puts first the operand whose register the result had best take over: a loop variable, or else one that dies.
+    fn order_operands(&mut self, nodes: &mut [Node], id: usize, shape: &Shape) {
+        let node = nodes[id];
+        let merit = |arg: u32| {
+            let (operand, facts) = (&nodes[arg as usize], &self.facts[arg as usize]);
+            let dies = facts.uses_in_loop == 1 && shape.header(operand.block) == shape.header(node.block);
+            match operand.op {
+                Op::Const => 0,
+                _ if dies && facts.is_carried && operand.ty == node.ty => 3,
+                _ => 1 + u32::from(dies && facts.uses == 1),
+            }
+        };
+        let is_carried = node.op == Op::Param || node.args().iter().any(|&arg| merit(arg) == 3);
+        // Scalar sums have three operands, and their order says which is an address's base.
+        let has_tie = node.op.is_commutative() && !(node.op == Op::Add && node.ty == Type::I64);
+        if has_tie && merit(node.args[1]) > merit(node.args[0]) {
+            nodes[id].args.swap(0, 1);
+        }
+        self.facts[id].is_carried = is_carried;
+    }
+
+    /// Settles node `id`, whose users are settled.
+    fn decide(&mut self, nodes: &[Node], id: usize, flow: &Flow) {
+        let (node, facts) = (&nodes[id], self.facts[id]);
+        let is_constant = is_constant(nodes, node);
+        let is_condition = node.ty == Type::BOOL && (node.op.is_compare() || node.op == Op::AnyTrue);
+        let is_address = facts.address_depth > 0 && node.ty == Type::I64 && matches!(node.op, Op::Add | Op::Shl);
+
+        let mut deadline = self.overwritten_at.get(node.step as usize).copied().unwrap_or(NONE);
+        if node.step == NONE && facts.ready > 0 && !is_condition && !is_address {
+            let end_of_run = (facts.ready / STEPS_PER_RUN + 2) * STEPS_PER_RUN;
+            deadline = if end_of_run < flow.block(node.block).steps.end { end_of_run } else { NONE };
+        }
+        let is_forced = deadline < facts.needed;
+        if is_forced {
+            self.forced.push((deadline, id as u32));
+        }
+
+        let is_owned = facts.uses == 1 && facts.uses_in_block == 1 && !facts.user_repeats && !is_forced;
+        let fold = match node.op {
+            Op::Param | Op::Argument => Fold::Register,
+            Op::Trunc if nodes[node.args[0] as usize].op == Op::Argument => Fold::Register,
+            _ if node.is_scalar_integer_constant() => Fold::Shared(if facts.is_hoisted { 1 } else { CONSTANT_COST }),
+            _ if is_constant && facts.is_hoisted => Fold::Shared(0),
+            _ if is_owned => Fold::Owned,
+            _ if is_constant => Fold::Shared(CONSTANT_COST),
+            _ if is_condition => Fold::Shared(TRUTH_COST),
+            _ if is_address => Fold::Shared(1),
+            _ => Fold::Register,
+        };
+        self.facts[id].fold = fold;
+
+        let reads_memory = node.op.is_pinned() || node.op == Op::ReadData;
+        for (slot, &arg) in node.args().iter().enumerate() {
+            let operand = &mut self.facts[arg as usize];
+            operand.user_repeats |= matches!(fold, Fold::Shared(_));
+            if reads_memory && slot == 0 {
+                operand.address_depth = ADDRESS_DEPTH;
+            } else if is_address && node.op == Op::Add {
+                operand.address_depth = operand.address_depth.max(facts.address_depth - 1);
+            }
+            if nodes[arg as usize].block == node.block {
+                operand.needed = operand.needed.min(facts.needed).min(deadline);
+            }
+        }
+    }
+
+    pub fn height(&self, id: u32) -> u32 {
+        self.facts[id as usize].height
+    }
+
+    /// Whether node `id` is an `int` argument whose users all ignore what the caller left above it.
+    pub fn is_bare_argument(&self, nodes: &[Node], id: u32) -> bool {
+        let node = &nodes[id as usize];
+        node.op == Op::Trunc
+            && nodes[node.args[0] as usize].op == Op::Argument
+            && !self.facts[id as usize].upper_half_matters
+    }
+}
+
+fn is_constant(nodes: &[Node], node: &Node) -> bool {
+    match node.op {
+        Op::Const | Op::Literal | Op::Data => true,
+        Op::Splat => nodes[node.args[0] as usize].op == Op::Const,
+        _ => false,
+    }
+}
+
+/// Whether no rule for `op` can read or keep the upper half of a register that holds an `i32`.
+fn ignores_upper_half(op: Op) -> bool {
+    use Op::*;
+    op.is_compare()
+        || matches!(op, Add | Sub | Mul | And | Or | Xor | Shl | Shr | Sar | Min | Max | MinU | MaxU | Select)
+        || matches!(op, Neg | Not | SExt | Store | Splat | IntToFloat)
+}
+
+/// The placed nodes as the matcher sees them.
+pub struct Trees<'a> {
+    pub nodes: &'a [Node],
+    pub folding: &'a Folding,
+    pub shape: &'a Shape,
+    /// Nodes that the IR does not have, such as branches. Their ids follow those of `nodes`.
+    pub extra: &'a [adlc_runtime::Node],
+}
+
+impl adlc_runtime::Ir for Trees<'_> {
+    #[inline]
+    fn node(&self, id: NodeId) -> adlc_runtime::Node {
+        let Some(node) = self.nodes.get(id.index()) else { return self.extra[id.index() - self.nodes.len()] };
+        let [a, b, c] = node.args.map(NodeId);
+        adlc_runtime::Node { op: OpId(node.op as u16), ty: TypeId(node.ty.id()), args: [a, b, c, a], imm: node.imm }
+    }
+
+    #[inline]
+    fn fold(&self, user: NodeId, operand: NodeId) -> Fold {
+        let (node, facts) = (&self.nodes[operand.index()], &self.folding.facts[operand.index()]);
+        // The invariant part of an address stays out of the loop.
+        let header = |node: &Node| self.shape.header(node.block);
+        let is_invariant_part = facts.is_hoisted
+            && matches!(node.op, Op::Add | Op::Shl)
+            && self.nodes.get(user.index()).is_some_and(|user| header(user) != header(node));
+        if is_invariant_part { Fold::Register } else { facts.fold }
+    }
+}
