@@ -8,3 +8,5 @@ pub mod diagnostic;
 pub mod pipeline;
 pub mod source;
 pub mod syntax;
+#[cfg(feature = "x86")]
+pub mod x86;
