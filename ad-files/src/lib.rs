@@ -24,5 +24,9 @@ pub const ALL: &[(&str, &str)] = named_texts![
     "x86/integer-moves.ad",
     "x86/integer.ad",
     "x86/operands.ad",
+    "x86/pipeline.ad",
     "x86/registers.ad",
+    "x86/tuning-golden-cove.ad",
+    "x86/tuning-zen4.ad",
+    "x86/tuning-zen5.ad",
 ];
