@@ -2,6 +2,7 @@
 
 mod builder;
 mod clean;
+pub mod eval;
 mod function;
 mod node;
 mod signature;
