@@ -1,0 +1,35 @@
+use crate::*;
+
+fn bound(work: &[(Timing, u32)], recurrence: u32) -> (f32, String) {
+    let mut bound = LoopBound::new(&PIPELINE);
+    work.iter().for_each(|(timing, times)| bound.add(timing, *times));
+    bound.recurrence(recurrence);
+    (bound.cycles(), bound.bottleneck().to_string())
+}
+
+#[test]
+fn work_is_shared_among_a_choice_of_units() {
+    assert_eq!(bound(&[(timing(1, ALU, 1), 5)], 1), (2.5, "ALU".into()));
+}
+
+#[test]
+fn a_narrower_choice_counts_against_a_wider_one() {
+    assert_eq!(bound(&[(timing(1, ALU, 1), 4), (timing(3, MUL, 1), 2)], 1), (3.0, "ALU".into()));
+    assert_eq!(bound(&[(timing(1, ALU, 1), 1), (timing(3, MUL, 1), 4)], 1), (4.0, "U1".into()));
+}
+
+#[test]
+fn overlapping_choices_are_bounded_together() {
+    assert_eq!(bound(&[(timing(1, ALU, 1), 6), (timing(1, SHIFT, 1), 6)], 1), (4.0, "ALU+SHIFT".into()));
+}
+
+#[test]
+fn a_unit_that_is_held_counts_each_cycle() {
+    assert_eq!(bound(&[(timing(20, DIV, 7), 2)], 1), (14.0, "DIV".into()));
+}
+
+#[test]
+fn issue_width_and_recurrences_bound_too() {
+    assert_eq!(bound(&[(timing(1, UnitSet::default(), 1), 10)], 1), (2.5, "issue width".into()));
+    assert_eq!(bound(&[(timing(3, MUL, 1), 1)], 3), (3.0, "recurrence".into()));
+}
