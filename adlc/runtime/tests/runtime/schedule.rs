@@ -103,7 +103,7 @@ fn other_work_fills_the_time_that_a_unit_is_held() {
 
 #[test]
 fn loads_are_hoisted_only_while_there_are_registers() {
-    let pair = |number| [item(timing(20, ALU, 1), &[]), item(timing(1, SHIFT, 1), &[number * 2])];
+    let pair = |number: u32| [item(timing(20, ALU, 1), &[]), item(timing(1, SHIFT, 1), &[number * 2])];
     let block: Vec<Item> = (0..12).flat_map(pair).collect();
     let peak = |registers| peak_pressure(&block, &schedule(&mut Scheduler::default(), &block, registers));
     assert_eq!(peak(32), 12);
