@@ -23,7 +23,9 @@ fn main() {
         const INFO: &[(&str, usize, [bool; 5])] = &[{infos}];
         #[allow(missing_docs)] impl Op {{
             pub const ALL: &[Op] = &[{all}];
-            pub const fn id(self) -> u16 {{ self as u16 }}
+            pub const fn accepts(self, _: u16, _: &[u16]) -> bool {{ true }}
+ pub const fn is_const_operand(self, _: usize) -> bool {{ false }}
+ pub const fn id(self) -> u16 {{ self as u16 }}
             pub const fn name(self) -> &'static str {{ INFO[self as usize].0 }}
             pub const fn arity(self) -> usize {{ INFO[self as usize].1 }}
             pub const fn is_commutative(self) -> bool {{ INFO[self as usize].2[0] }}

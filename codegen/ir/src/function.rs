@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
+use crate::eval::Datum;
 use crate::{Fault, FaultId, FaultKind, Label, LabelData, Node, Op, Pos, Region, Signature, Stmt, Type, Value};
 
 /// The lanes of a constant, each as [`Type::wrap`] gives it.
@@ -230,6 +231,16 @@ impl Function {
         }
         let bits = self.as_int(value)?;
         Some((0..ty.lanes()).map(|lane| if ty.is_mask() { bits >> lane & 1 } else { bits }).collect())
+    }
+
+    /// Any constant, as the evaluator takes it.
+    pub fn as_datum(&self, value: Value) -> Option<Datum> {
+        let Node { op, ty, imm, .. } = self[value];
+        match op {
+            Op::Const => Some(Datum::scalar(ty, imm)),
+            Op::Literal => Some(Datum::from_bytes(ty, self.bytes(value))),
+            _ => self.as_int(value).map(|lane| Datum::from_lanes(ty, |_| lane)),
+        }
     }
 
     /// A label with a new parameter of each type.

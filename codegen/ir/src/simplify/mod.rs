@@ -1,15 +1,109 @@
 //! Brings each pure node to its canonical form as it is made.
+//!
+//! A rule looks a fixed distance into its operands, which are already canonical, so making a node takes constant
+//! time. Integer `Mul` and `Div` are left for instruction selection to reduce: they say more than the shifts would.
 
+mod arithmetic;
+mod compare;
+mod convert;
+mod logic;
+mod select;
+
+use smallvec::SmallVec;
+
+pub(crate) use compare::inverse_compare;
+
+use crate::eval::{self, Datum};
 use crate::{Function, Node, Op, Value};
 
-pub(crate) fn simplify(f: &mut Function, node: Node) -> Value {
-    f.rewrite_depth = 0;
-    if node.op == Op::Bitcast && f.ty(node.args[0]) == node.ty {
-        return node.args[0];
+/// Rules make nodes, to which rules apply in turn. Past this depth a node is left as it is.
+const MAX_REWRITE_DEPTH: u32 = 6;
+
+pub(crate) fn simplify(f: &mut Function, mut node: Node) -> Value {
+    if node.args().is_empty() || node.op == Op::Element {
+        return f.intern(node);
     }
-    f.intern(node)
+    if node.op.is_commutative() {
+        let rank = |value: Value| (f.is_constant(value), value);
+        if rank(node.args[0]) > rank(node.args[1]) {
+            node.args.swap(0, 1);
+        }
+    }
+    let mut simpler = None;
+    if f.rewrite_depth < MAX_REWRITE_DEPTH {
+        f.rewrite_depth += 1;
+        simpler = convert::of_splat(f, &node).or_else(|| fold(f, &node)).or_else(|| apply_rules(f, &node));
+        f.rewrite_depth -= 1;
+    }
+    simpler.unwrap_or_else(|| f.intern(node))
 }
 
-pub(crate) fn inverse_compare(_: &Function, _: Node) -> Option<Node> {
-    None
+fn apply_rules(f: &mut Function, node: &Node) -> Option<Value> {
+    match node.op {
+        Op::And | Op::Or => logic::and_or(f, node),
+        Op::Xor => logic::xor(f, node),
+        Op::Not => logic::not(f, node),
+        Op::Shl | Op::Shr | Op::Sar | Op::Rotl => logic::shift(f, node),
+        Op::Select => select::select(f, node),
+        Op::SExt | Op::ZExt | Op::Trunc => convert::change_width(f, node),
+        Op::FloatCast => convert::float_cast(f, node),
+        Op::Bitcast | Op::Resize | Op::High | Op::Concat | Op::Extract => convert::rearrange(f, node),
+        op if op.is_compare() => compare::compare(f, node),
+        _ if node.ty.is_int() => arithmetic::integer(f, node),
+        _ if node.ty.is_float() => arithmetic::float(f, node),
+        _ => None,
+    }
+}
+
+/// Evaluates a node whose operands are all constant.
+fn fold(f: &mut Function, node: &Node) -> Option<Value> {
+    let (op, ty, args) = (node.op, node.ty, node.args());
+    if !args.iter().all(|&arg| f.is_constant(arg)) || (op == Op::Splat && ty.is_vector()) {
+        return None;
+    }
+    let source = f.ty(args[0]);
+    let is_uniform = ty.is_vector() && source.is_vector() && !op.is_compare() && op != Op::Select;
+    if op.is_lanewise() && (ty.is_scalar() || is_uniform) && args.iter().all(|&arg| f.as_int(arg).is_some()) {
+        let scalars = std::array::from_fn(|slot| args.get(slot).and_then(|&arg| f.as_int(arg)).unwrap_or(0));
+        return Some(f.int(ty, eval::scalar(op, ty.lane(), source.lane(), scalars)));
+    }
+    // A vector wider than any register has no `Datum`.
+    if !ty.is_declared() || !args.iter().all(|&arg| f.ty(arg).is_declared()) {
+        return None;
+    }
+    let operands = args.iter().map(|&arg| f.as_datum(arg)).collect::<Option<SmallVec<[Datum; 3]>>>()?;
+    let result = eval::evaluate(op, ty, node.imm, &operands)?;
+    let lanes: crate::Lanes = (0..result.lane_count()).map(|lane| result.lane(lane)).collect();
+    Some(f.literal(ty, &lanes))
+}
+
+/// `(x op c) op d` is `x op (c op d)`, for an associative operator.
+fn fold_chain(f: &mut Function, node: &Node) -> Option<Value> {
+    let [x, inner] = operands_of(f, node.args[0], node.op)?;
+    if !f.is_constant(inner) || !f.is_constant(node.args[1]) {
+        return None;
+    }
+    let constant = f.pure(node.op, node.ty, &[inner, node.args[1]]);
+    Some(f.pure(node.op, node.ty, &[x, constant]))
+}
+
+/// The operands of `value`, if it is made by `op`.
+fn operands_of<const N: usize>(f: &Function, value: Value, op: Op) -> Option<[Value; N]> {
+    let node = &f[value];
+    (node.op == op).then(|| std::array::from_fn(|slot| node.args[slot]))
+}
+
+/// The other operand of `value`, if it is made by the commutative `op` from `known`.
+fn other_operand(f: &Function, value: Value, op: Op, known: Value) -> Option<Value> {
+    let [a, b] = operands_of(f, value, op)?;
+    if a == known { Some(b) } else { (b == known).then_some(a) }
+}
+
+/// Both orders of a pair.
+fn either_way([a, b]: [Value; 2]) -> [[Value; 2]; 2] {
+    [[a, b], [b, a]]
+}
+
+fn is_all_ones(f: &Function, value: Value) -> bool {
+    f.as_int(value) == Some(f.ty(value).wrap(-1))
 }
