@@ -195,6 +195,13 @@ impl Folding {
         self.facts[id as usize].height
     }
 
+    /// Whether node `id` steps a loop variable that has other readers, which it had best follow.
+    pub fn is_induction(&self, nodes: &[Node], id: u32) -> bool {
+        let is_shared_variable = |&arg: &u32| nodes[arg as usize].op == Op::Param && self.facts[arg as usize].uses > 1;
+        let node = &nodes[id as usize];
+        matches!(node.op, Op::Add | Op::Sub) && self.height(id) <= 1 && node.args().iter().any(is_shared_variable)
+    }
+
     /// Whether node `id` is an `int` argument whose users all ignore what the caller left above it.
     pub fn is_bare_argument(&self, nodes: &[Node], id: u32) -> bool {
         let node = &nodes[id as usize];

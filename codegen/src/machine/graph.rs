@@ -3,11 +3,10 @@
 use adlc_ir::{Function, Op, Type, Value};
 
 use super::convention::{Convention, Place};
-use super::flow::{BlockId, Flow, NONE, Origin, Step, UseId};
+use super::flow::{BlockId, Exit, Flow, NONE, Origin, Step, UseId};
 
-/// The `imm` of the `Argument` node that stands for the stack pointer on entry. Others have a register's number.
-pub const ENTRY_STACK: i64 = -1;
-
+/// A node of the IR, except that the `imm` of an `Argument` is its register's number. If that is negative, the node is
+/// the address of a [word on the stack](Node::stack_word).
 #[derive(Clone, Copy, Debug)]
 pub struct Node {
     pub op: Op,
@@ -27,6 +26,11 @@ impl Node {
         &self.args[..self.op.arity()]
     }
 
+    /// The number of the stack argument that this is the address of.
+    pub fn stack_word(&self) -> Option<u32> {
+        (self.op == Op::Argument && self.imm < 0).then_some(!self.imm as u32)
+    }
+
     pub fn is_scalar_integer_constant(&self) -> bool {
         self.op == Op::Const && self.ty.is_scalar() && !self.ty.is_float()
     }
@@ -37,8 +41,8 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     /// By IR value.
     node_of: Vec<u32>,
-    /// The `Argument` nodes that packed or stack arguments are read through.
-    bases: Vec<u32>,
+    /// The node that packed arguments are read through.
+    packed_words: Option<u32>,
     stack: Vec<Value>,
     pending: Vec<UseId>,
 }
@@ -47,14 +51,14 @@ impl Graph {
     /// Finds what the steps and exits of `flow` need, and sets the nodes of its live uses and parameters.
     pub fn build(&mut self, function: &Function, convention: &Convention, flow: &mut Flow) {
         self.nodes.clear();
-        self.bases.clear();
+        self.packed_words = None;
         self.node_of.clear();
         self.node_of.resize(function.value_count(), NONE);
         drop_trivial_params(flow);
 
         self.pending.clear();
         for block in &flow.blocks {
-            if let super::flow::Exit::Return { results } = block.exit {
+            if let Exit::Return { results } = block.exit {
                 self.pending.extend(results.start..results.end);
             }
         }
@@ -120,12 +124,13 @@ impl Graph {
                 made(Op::Trunc, Type::I32, [whole, NONE, NONE], 0)
             }
             Place::Register(register) => incoming(node.ty, register),
-            Place::Memory { base, offset } => {
-                let known = self.bases.iter().copied().find(|&id| self.nodes[id as usize].imm == base);
-                let base = known.unwrap_or_else(|| {
-                    self.bases.push(self.nodes.len() as u32);
-                    self.push(incoming(Type::I64, base))
-                });
+            Place::Stack(word) => {
+                let address = self.push(incoming(Type::I64, !word));
+                made(Op::Load, node.ty, [address, NONE, NONE], 0)
+            }
+            Place::Packed { register, offset } => {
+                let base = self.packed_words.unwrap_or_else(|| self.push(incoming(Type::I64, register)));
+                self.packed_words = Some(base);
                 let offset = self.push(made(Op::Const, Type::I64, [NONE; 3], offset));
                 let address = self.push(made(Op::Add, Type::I64, [base, offset, NONE], 0));
                 made(Op::Load, node.ty, [address, NONE, NONE], 0)

@@ -1,0 +1,276 @@
+//! Feeds the allocated blocks to the assembler, with their moves, branches, frame changes and fault exits.
+
+use adlc_arch::{Address, Assembler, Frame, Label, Operand, Storage};
+use adlc_ir::{Op, Type};
+use adlc_runtime::{Binding, FormId, MAX_PARAMS, OperandKind, RuleId};
+use regalloc2::{Allocation, PReg};
+use smallvec::SmallVec;
+
+use super::allocate::Allocator;
+use super::code::{Code, Kind, SLOT_BYTES};
+use super::convention::RESULTS;
+use super::flow::{BlockId, Exit, NONE, Rows};
+use super::framing::{Framing, NARROW_BITS};
+use super::layout::Layout;
+use super::lower::stack_word;
+use super::registers::{GENERAL, MASK};
+use super::select::{Purpose, Selected, Subject};
+
+/// A loop starts on this boundary, unless that takes more than so many bytes.
+const LOOP_ALIGNMENT: (u32, u32) = (32, 31);
+
+/// What the code at some point must undo before it returns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct State {
+    framed: bool,
+    wide: bool,
+}
+
+/// Code that goes after all the blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Stub {
+    Fault { status: u32, index: Option<Allocation> },
+    /// The way from an early test of a block to its `taken` successor, which expects the moves of `skipped` done.
+    CatchUp { skipped: Rows, to: BlockId },
+}
+
+#[derive(Default)]
+pub struct Stubs(Vec<(Label, Stub, State)>);
+
+pub struct Emitter<'a> {
+    pub subject: Subject<'a>,
+    pub selected: &'a Selected,
+    pub code: &'a Code,
+    pub allocator: &'a Allocator,
+    pub framing: &'a Framing,
+    pub layout: &'a Layout,
+    pub assembler: &'a mut Assembler,
+    pub stubs: &'a mut Stubs,
+}
+
+/// The label of a block. The blocks' labels are the first that the assembler makes.
+pub fn label_of(block: BlockId) -> Label {
+    Label(block)
+}
+
+impl Emitter<'_> {
+    /// Emits the function. Each rule's tag is its index among the selected instructions, or [`NONE`].
+    pub fn run(&mut self) {
+        self.stubs.0.clear();
+        for _ in &self.code.blocks {
+            self.assembler.new_label();
+        }
+        let order = &self.layout.order;
+        for (at, &block) in order.iter().enumerate() {
+            if self.layout.spot(block).starts_loop {
+                self.assembler.align(LOOP_ALIGNMENT.0, LOOP_ALIGNMENT.1);
+            }
+            self.assembler.bind(label_of(block));
+            self.block(block, self.framing.is_after_wide(block), order.get(at + 1).copied().unwrap_or(NONE));
+        }
+        for at in 0..self.stubs.0.len() {
+            let (label, stub, state) = self.stubs.0[at];
+            self.assembler.bind(label);
+            self.stub(stub, state);
+        }
+    }
+
+    /// Emits a block, or a copy of it, in front of the block `following`.
+    fn block(&mut self, block: BlockId, after_wide: bool, following: BlockId) {
+        let rows = self.code.block(block).instructions;
+        let wide = after_wide || self.code.block(block).widest > NARROW_BITS;
+        let state = State { framed: self.framing.is_framed(block), wide };
+        if self.framing.changes_on_entry(block) {
+            self.change_frame(state.framed);
+        }
+        let exit = self.subject.flow.block(block).exit;
+        for at in rows.start..rows.end {
+            self.moves(Rows { start: at, end: at + 1 }, state);
+            let Kind::Selected(item) = self.code.instructions[at as usize].kind else { continue };
+            let (places, rest) = (self.allocator.operands(at), Rows { start: at + 1, end: rows.end });
+            let label = match (item.purpose, exit) {
+                (Purpose::Check { status, index }, _) => {
+                    let index = places.last().copied().filter(|_| index != NONE);
+                    Some(self.stub_label(Stub::Fault { status, index }, state))
+                }
+                (Purpose::Leave, Exit::Branch { taken, next, .. }) if rest.is_empty() => {
+                    return self.branch(block, item.instruction, [taken, next], state, following);
+                }
+                (Purpose::Leave, Exit::Branch { taken, .. }) => {
+                    let to = self.layout.spot(taken).destination;
+                    let is_direct = self.allocator.moves(rest).len() == 0;
+                    Some(if is_direct { label_of(to) } else { self.stub_label(Stub::CatchUp { skipped: rest, to }, state) })
+                }
+                _ => None,
+            };
+            self.instruction(item.instruction, None, places, label, state);
+        }
+        match exit {
+            Exit::Jump { to, .. } => {
+                if self.framing.changes_on_jump(block, to) {
+                    self.change_frame(!state.framed);
+                }
+                self.go_to(block, self.layout.spot(to).destination, wide, following);
+            }
+            _ => self.leave(state),
+        }
+    }
+
+    fn branch(&mut self, block: BlockId, instruction: u32, targets: [BlockId; 2], state: State, following: BlockId) {
+        let [taken, next] = targets.map(|target| self.layout.spot(target).destination);
+        let Subject { flow, shape, .. } = self.subject;
+        // The other way takes a second jump unless it follows, so the likelier way gets the branch.
+        let weight = |to: BlockId| (!flow.block(to).cold, shape.is_within(to, shape.header(block)));
+        let inverts = next != following && (taken == following || weight(next) > weight(taken));
+        let opposite = if inverts { self.opposite(instruction) } else { None };
+        let (first, second) = if opposite.is_some() { (next, taken) } else { (taken, next) };
+        self.instruction(instruction, opposite, &[], Some(label_of(first)), state);
+        match second {
+            // A copy of a loop's test must not lead to another.
+            _ if second == following => {}
+            _ if self.layout.is_short_exit(second) => self.go_to(block, second, state.wide, following),
+            _ => self.jump(second),
+        }
+    }
+
+    /// The rule that branches on the same flags when this one does not.
+    fn opposite(&self, instruction: u32) -> Option<(RuleId, FormId)> {
+        let Subject { target, branches, nodes, .. } = self.subject;
+        let (tables, given) = (target.tables(), &self.selected.selection.instructions[instruction as usize]);
+        let node = self.selected.extra.get(given.node.index().checked_sub(nodes.len())?)?;
+        let candidates = tables.candidates_for(branches[usize::from(node.op == branches[0])], node.ty);
+        let rule = candidates.iter().find(|other| tables.params_of(other.0) == tables.params_of(given.rule))?.0;
+        Some((rule, tables.form_on(rule, target.features())?))
+    }
+
+    fn go_to(&mut self, from: BlockId, to: BlockId, wide: bool, following: BlockId) {
+        let Subject { flow, shape, .. } = self.subject;
+        let closes_loop = to <= from && shape.header(to) == to && shape.last_block(to) == from;
+        if to == following {
+        } else if closes_loop && self.layout.body_if_rotated(flow, shape, to).is_some()
+            || self.layout.is_short_exit(to) && !flow.block(from).cold
+        {
+            self.block(to, wide, following);
+        } else {
+            self.jump(to);
+        }
+    }
+
+    fn jump(&mut self, to: BlockId) {
+        self.assembler.set_tag(NONE);
+        self.assembler.jump(label_of(to));
+    }
+
+    fn frame(&self, state: State) -> Frame {
+        Frame { wide_vectors: state.wide, ..if state.framed { self.framing.frame } else { Frame::default() } }
+    }
+
+    fn change_frame(&mut self, opens: bool) {
+        self.assembler.set_tag(NONE);
+        if opens {
+            self.assembler.prologue(&self.framing.frame);
+        } else {
+            self.assembler.close_frame(&self.framing.frame);
+        }
+    }
+
+    fn leave(&mut self, state: State) {
+        self.assembler.set_tag(NONE);
+        self.assembler.epilogue(&self.frame(state));
+    }
+
+    fn stub_label(&mut self, stub: Stub, state: State) -> Label {
+        // Only the few exits that report no index can be shared, and those come up again at once.
+        let recent = self.stubs.0.iter().rev().take(8).find(|known| (known.1, known.2) == (stub, state));
+        recent.map(|known| known.0).unwrap_or_else(|| {
+            let label = self.assembler.new_label();
+            self.stubs.0.push((label, stub, state));
+            label
+        })
+    }
+
+    fn stub(&mut self, stub: Stub, state: State) {
+        let [status_register, value_register] = RESULTS.map(|number| Allocation::reg(PReg::new(number.into(), GENERAL)));
+        match stub {
+            Stub::Fault { status, index } => {
+                if let Some(index) = index.filter(|&index| index != value_register) {
+                    self.copy(index, value_register, state);
+                }
+                self.instruction(status, None, &[status_register], None, state);
+                self.leave(state);
+            }
+            Stub::CatchUp { skipped, to } => {
+                self.moves(skipped, state);
+                self.jump(to);
+            }
+        }
+    }
+
+    fn moves(&mut self, instructions: Rows, state: State) {
+        self.allocator.moves(instructions).for_each(|(from, to)| self.copy(from, to, state));
+    }
+
+    fn copy(&mut self, from: Allocation, to: Allocation, state: State) {
+        let storage = |register: PReg| match register.class() {
+            GENERAL => Storage::General,
+            MASK => Storage::Mask,
+            _ => Storage::of(Type::vector(Type::I64, if state.wide { self.code.widest } else { NARROW_BITS } / 64)),
+        };
+        let slot = |place: Allocation| self.framing.frame.spill_slot(place.index() as u32 * SLOT_BYTES);
+        self.assembler.set_tag(NONE);
+        match (from.as_reg(), to.as_reg()) {
+            (Some(from), Some(to)) => self.assembler.copy(storage(to), to.hw_enc() as u8, from.hw_enc() as u8),
+            (Some(from), None) => self.assembler.spill(storage(from), slot(to), from.hw_enc() as u8),
+            (None, Some(to)) => self.assembler.reload(storage(to), to.hw_enc() as u8, slot(from)),
+            (None, None) => unreachable!("regalloc2 never moves from stack to stack"),
+        }
+    }
+
+    /// Emits a selected instruction, or `instead` with the same operands.
+    fn instruction(
+        &mut self,
+        index: u32,
+        instead: Option<(RuleId, FormId)>,
+        places: &[Allocation],
+        label: Option<Label>,
+        state: State,
+    ) {
+        let (tables, selection) = (self.subject.target.tables(), &self.selected.selection);
+        let instruction = &selection.instructions[index as usize];
+        let mut registers = places.iter().filter_map(|place| place.as_reg()).map(|register| register.hw_enc() as u8);
+        let mut operands = SmallVec::<[Operand; MAX_PARAMS]>::new();
+        for (&binding, param) in selection.bindings_of(instruction).iter().zip(tables.params_of(instruction.rule)) {
+            operands.push(match binding {
+                Binding::Register(_) => registers.next().map_or(Operand::None, Operand::Register),
+                Binding::Immediate(value) => Operand::Immediate(value),
+                Binding::Pool(node) => self.constant(node.index()),
+                Binding::Address(address) => {
+                    let start = match address.base.and_then(|base| stack_word(base, self.subject.nodes)) {
+                        Some(word) => self.frame(state).stack_argument(word),
+                        None => Address { base: address.base.and_then(|_| registers.next()), ..Address::default() },
+                    };
+                    let index = address.index.and_then(|_| registers.next());
+                    let displacement = start.displacement + address.disp as i32;
+                    Operand::Address(Address { index, scale: address.scale, displacement, ..start })
+                }
+                _ if tables.operand(param.0).kind == OperandKind::Label => label.map_or(Operand::None, Operand::Label),
+                Binding::None | Binding::Flags => Operand::None,
+            });
+        }
+        let (rule, form) = instead.unwrap_or((instruction.rule, instruction.form));
+        self.assembler.set_tag(index);
+        self.assembler.emit(rule, form, &operands);
+    }
+
+    fn constant(&mut self, id: usize) -> Operand {
+        let Subject { nodes, function, .. } = self.subject;
+        let node = &nodes[id];
+        if matches!(node.op, Op::Literal | Op::Data) {
+            return Operand::Pool(self.assembler.constant(function.bytes(node.value)));
+        }
+        let lane = if node.op == Op::Splat { &nodes[node.args[0] as usize] } else { node };
+        let lane = &lane.imm.to_le_bytes()[..lane.ty.bits().div_ceil(8) as usize];
+        let bytes: SmallVec<[u8; 64]> = lane.iter().copied().cycle().take(node.ty.bits().div_ceil(8) as usize).collect();
+        Operand::Pool(self.assembler.constant(&bytes))
+    }
+}

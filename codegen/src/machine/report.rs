@@ -1,0 +1,182 @@
+//! What the back end tells people: the listing, the pipeline model's predictions and the traces.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use adlc_arch::{Assembler, disassemble};
+use adlc_runtime::{LoopBound, Timing};
+use regalloc2::OperandKind;
+
+use super::allocate::Allocator;
+use super::code::{Code, Instruction, Kind};
+use super::emit::label_of;
+use super::flow::{BlockId, Exit, NONE};
+use super::layout::Layout;
+use super::schedule::timing;
+use super::select::{Item, Selected, Subject};
+use crate::{Line, Listing, LoopEstimate};
+
+#[derive(Clone, Copy)]
+pub struct Reporter<'a> {
+    pub subject: Subject<'a>,
+    pub selected: &'a Selected,
+    pub code: &'a Code,
+}
+
+impl Reporter<'_> {
+    /// The listing of `machine_code`, and the estimate of each hot innermost loop in it.
+    pub fn listing(
+        &self,
+        machine_code: &[u8],
+        assembler: &Assembler,
+        layout: &Layout,
+        allocator: &Allocator,
+    ) -> (Listing, Vec<LoopEstimate>) {
+        let Subject { target, function, flow, shape, nodes, .. } = self.subject;
+        let decoded: Vec<_> = disassemble(machine_code).collect();
+        let mut notes: BTreeMap<u32, &str> =
+            decoded.iter().filter_map(|instruction| Some((instruction.branch_target()?, ""))).collect();
+        let offsets = layout.order.iter().filter_map(|&block| Some((block, assembler.label_offset(label_of(block))?)));
+        let mut loops = Vec::new();
+        for (block, offset) in offsets {
+            if layout.spot(block).starts_loop {
+                notes.insert(offset, "loop");
+                loops.push((shape.header(block), offset));
+            } else if flow.block(block).cold {
+                notes.entry(offset).and_modify(|note| *note = "cold");
+            }
+        }
+        let names: BTreeMap<u32, String> = (1..).zip(notes.keys()).map(|(n, &at)| (at, format!("L{n}"))).collect();
+
+        let mut lines = Vec::new();
+        let (mut origins, mut origin) = (assembler.origins().peekable(), None);
+        for instruction in decoded {
+            let offset = instruction.offset;
+            while let Some(next) = origins.next_if(|next| next.0 <= offset) {
+                origin = Some(next);
+            }
+            if let Some(name) = names.get(&offset) {
+                lines.push(Line::Label { name: name.clone(), note: notes[&offset] });
+            }
+            let origin = origin.filter(|_| instruction.mnemonic() != "nop" && instruction.text != "xchg ax, ax");
+            let node = origin.filter(|origin| origin.2 != NONE).and_then(|it| self.selected.node_of(it.2, nodes));
+            lines.push(Line::Instruction {
+                offset,
+                pos: node.map(|node| function.pos(node.value)).filter(|pos| pos.line > 0),
+                rule: origin.map_or("alignment", |origin| target.tables().rule_name(origin.1)).to_owned(),
+                text: match instruction.branch_target() {
+                    Some(to) => format!("{} {}", instruction.mnemonic(), names[&to]),
+                    None => instruction.text,
+                },
+            });
+        }
+        let estimate = |(header, offset)| self.estimate(header, names[&offset].clone(), allocator);
+        (Listing { lines }, loops.into_iter().map(estimate).collect())
+    }
+
+    fn estimate(&self, header: BlockId, label: String, allocator: &Allocator) -> LoopEstimate {
+        let Subject { target, flow, shape, .. } = self.subject;
+        let in_loop = |&block: &BlockId| shape.header(block) == header && !flow.block(block).cold;
+        let blocks: Vec<BlockId> = (header..=shape.last_block(header)).filter(in_loop).collect();
+        let mut bound = LoopBound::new(target.pipeline());
+        let mut moves = Timing::FREE;
+        let (mut instructions, mut bytes_moved) = (0, 0);
+        for &block in &blocks {
+            moves.instructions += allocator.moves(self.code.block(block).instructions).len() as u32;
+            for (_, item) in self.items(block) {
+                bound.add(&timing(target, &self.selected.selection, item), 1);
+                let form = self.selected.selection.instructions[item.instruction as usize].form;
+                instructions += u32::from(target.tables().form(form).instructions);
+                bytes_moved += item.accesses.bytes;
+            }
+        }
+        bound.add(&moves, 1);
+        for variable in 0..self.code.block(header).params.range().len() {
+            bound.recurrence(self.recurrence(&blocks, variable));
+        }
+        LoopEstimate {
+            pos: flow.block(header).heads.map(|(_, pos)| pos).unwrap_or_default(),
+            label,
+            instructions: instructions + moves.instructions,
+            bytes_moved,
+            cycles: bound.cycles(),
+            bottleneck: bound.bottleneck().to_string(),
+        }
+    }
+
+    /// The longest chain from a variable of the loop of `blocks` to its next value.
+    fn recurrence(&self, blocks: &[BlockId], variable: usize) -> u32 {
+        let (code, header) = (self.code, blocks[0]);
+        let mut ready = rustc_hash::FxHashMap::default();
+        ready.insert(code.block(header).params.of(&code.passed)[variable], 0);
+        let mut longest = 0;
+        for &block in blocks {
+            for (instruction, item) in self.items(block) {
+                let operands = code.operands_of(instruction);
+                let Some(&start) = operands.iter().filter_map(|operand| ready.get(&operand.vreg())).max() else { continue };
+                let done = start + timing(self.subject.target, &self.selected.selection, item).latency;
+                let results = operands.iter().filter(|operand| operand.kind() == OperandKind::Def);
+                ready.extend(results.map(|result| (result.vreg(), done)));
+            }
+            let Exit::Jump { to, .. } = self.subject.flow.block(block).exit else { continue };
+            let passed = code.block(block).args.of(&code.passed).iter().zip(code.block(to).params.of(&code.passed));
+            for (at, (arg, &param)) in passed.enumerate() {
+                match ready.get(arg).copied() {
+                    Some(time) if to != header => drop(ready.entry(param).and_modify(|t| *t = time.max(*t)).or_insert(time)),
+                    Some(time) if at == variable => longest = longest.max(time),
+                    _ => {}
+                }
+            }
+        }
+        longest
+    }
+
+    fn items(&self, block: BlockId) -> impl Iterator<Item = (&Instruction, Item)> {
+        self.code.block(block).instructions.of(&self.code.instructions).iter().filter_map(|instruction| {
+            let Kind::Selected(item) = instruction.kind else { return None };
+            Some((instruction, item))
+        })
+    }
+
+    /// Each block's rules, with the operators that they cover and where the description has them.
+    pub fn selection_trace(&self) -> String {
+        let tables = self.subject.target.tables();
+        let mut text = String::new();
+        for block in 0..self.code.blocks.len() as BlockId {
+            let heading = format!("block {block}{}", if self.code.block(block).cold { " (cold)" } else { "" });
+            self.trace_block(&mut text, block, &heading, |item| {
+                let rule = self.selected.selection.instructions[item.instruction as usize].rule;
+                let (file, line) = tables.rule_position(rule);
+                format!("cost {:<4} {file}:{line}", tables.rule(rule).cost)
+            });
+        }
+        text
+    }
+
+    /// The order of each scheduled block, with its rules' latencies.
+    pub fn schedule_trace(&self, scheduled: &[(BlockId, u32)]) -> String {
+        let Subject { target, .. } = self.subject;
+        let mut text = String::new();
+        for &(block, cycles) in scheduled {
+            let heading = format!("block {block}: starts in {cycles} cycles on {}", target.pipeline().name);
+            self.trace_block(&mut text, block, &heading, |item| {
+                let timing = timing(target, &self.selected.selection, item);
+                format!("latency {}", timing.latency + timing.load_latency)
+            });
+        }
+        if text.is_empty() { "no block was scheduled\n".into() } else { text }
+    }
+
+    fn trace_block(&self, text: &mut String, block: BlockId, heading: &str, detail: impl Fn(Item) -> String) {
+        let Subject { target, nodes, .. } = self.subject;
+        for (at, (_, item)) in self.items(block).enumerate() {
+            if at == 0 {
+                _ = writeln!(text, "{heading}");
+            }
+            let node = self.selected.node_of(item.instruction, nodes);
+            let node = node.map(|node| format!("{} = {} {}", node.value, node.op, node.ty)).unwrap_or_default();
+            let rule = target.tables().rule_name(self.selected.selection.instructions[item.instruction as usize].rule);
+            _ = writeln!(text, "  {node:32} {rule:40} {}", detail(item));
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Orders the blocks of hot innermost loops by the pipeline model. Elsewhere the core's own reordering is enough.
+
+use adlc_arch::Target;
+use adlc_runtime::{Binding, Order, Role, Scheduler, Selection, Timing};
+use regalloc2::OperandKind;
+
+use super::code::{Code, Instruction, Kind};
+use super::flow::BlockId;
+use super::registers::Registers;
+use super::select::{Item, Purpose, refill};
+use super::shape::Shape;
+
+/// Fewer instructions than this leave nothing to choose.
+const LEAST_INSTRUCTIONS: usize = 4;
+
+#[derive(Default)]
+pub struct Scheduling {
+    scheduler: Scheduler,
+    /// By virtual register: the last block that was found to define or read it.
+    seen_in: Vec<BlockId>,
+    reordered: Vec<Instruction>,
+    /// Each scheduled block, with the cycles that an in-order core would take to start it.
+    pub scheduled: Vec<(BlockId, u32)>,
+}
+
+pub fn timing(target: &Target, selection: &Selection, item: Item) -> Timing {
+    let instruction = &selection.instructions[item.instruction as usize];
+    target.pipeline().timing(target.tables(), instruction.rule, instruction.form)
+}
+
+impl Scheduling {
+    pub fn run(&mut self, target: &Target, registers: &Registers, shape: &Shape, selection: &Selection, code: &mut Code) {
+        refill(&mut self.seen_in, code.last_read.len(), 0);
+        for block in 0..code.blocks.len() as BlockId {
+            let rows = code.block(block).free_order;
+            if code.block(block).cold || !shape.is_in_innermost_loop(block) || rows.range().len() < LEAST_INSTRUCTIONS {
+                continue;
+            }
+            let mut free = registers.counts;
+            self.scheduler.begin();
+            for instruction in rows.of(&code.instructions) {
+                let Kind::Selected(item) = instruction.kind else { unreachable!("only rules are in free order") };
+                self.scheduler.push(timing(target, selection, item), order(target, selection, item));
+                for operand in code.operands_of(instruction) {
+                    let (vreg, class) = (operand.vreg().vreg(), operand.class() as usize);
+                    let is_new = std::mem::replace(&mut self.seen_in[vreg], block) != block;
+                    if operand.kind() == OperandKind::Def {
+                        self.scheduler.defines(vreg as u32, class, code.last_read[vreg] >= rows.end);
+                    } else {
+                        self.scheduler.uses(vreg as u32);
+                        free[class] = free[class].saturating_sub(is_new.into());
+                    }
+                }
+            }
+            let given = &mut code.instructions[rows.range()];
+            self.reordered.clear();
+            self.reordered.extend(self.scheduler.run(target.pipeline(), &free).iter().map(|&at| given[at as usize]));
+            given.copy_from_slice(&self.reordered);
+            self.scheduled.push((block, self.scheduler.cycles()));
+        }
+    }
+}
+
+fn order(target: &Target, selection: &Selection, item: Item) -> Order {
+    let instruction = &selection.instructions[item.instruction as usize];
+    let mut params = target.tables().params_of(instruction.rule).iter().zip(selection.bindings_of(instruction));
+    Order {
+        loads: item.accesses.loads,
+        stores: item.accesses.stores,
+        faults: item.purpose != Purpose::Compute,
+        guarded: false,
+        glued: params.any(|(param, &binding)| param.1 == Role::Input && binding == Binding::Flags),
+        barrier: item.accesses.is_mixed,
+    }
+}
