@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Group, Origin, Renderer, Snippet};
 use serde::Serialize;
 
 use crate::source::{Location, Sources, Span};
+
+/// A longer line is not quoted: each of its many errors would take time in proportion to it.
+const MAX_QUOTED_LINE: usize = 2000;
 
 /// Whether a diagnostic fails the build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -87,9 +90,14 @@ impl Diagnostic {
 
         // One snippet a line, so that the cost does not grow with the file.
         let mut lines: Vec<(Span, Snippet<'_, _>)> = Vec::new();
+        let mut places: Vec<Element<'_>> = Vec::new();
         for (kind, span, text) in marks {
             let file = sources.file(span.file);
             let (name, number, range) = file.line_at(span.start as usize);
+            if range.len() > MAX_QUOTED_LINE {
+                places.push(Origin::path(name).line(number).char_column(sources.location(span).column).into());
+                continue;
+            }
             let line = Span::new(span.file, range.clone());
             let mark = kind.span(within(span, &range)).label(text);
             match lines.iter_mut().find(|(known, _)| *known == line) {
@@ -101,6 +109,7 @@ impl Diagnostic {
             }
         }
         let group = Group::with_title(level.primary_title(&self.message).id(self.code))
+            .elements(places)
             .elements(lines.into_iter().map(|(_, snippet)| snippet))
             .elements(self.notes.iter().map(|note| annotate_snippets::Level::NOTE.message(printable(note))))
             .elements(self.help.iter().map(|help| annotate_snippets::Level::HELP.message(printable(help))));

@@ -10,3 +10,4 @@ pub mod source;
 pub mod syntax;
 #[cfg(feature = "x86")]
 pub mod x86;
+pub mod output;

@@ -77,6 +77,9 @@ pub struct Ast {
     /// The declarations that were left out for a syntax error. A use of one is not a second mistake.
     #[serde(skip)]
     pub damaged: Vec<Name>,
+    /// The branches of conditionals that were not taken.
+    #[serde(skip)]
+    pub untaken: Vec<Span>,
 }
 
 /// `keyword name<Table, ...>(parameters) %{ clauses %}`, the shape of most declarations.

@@ -61,6 +61,7 @@ pub(super) fn parse(
         };
         directives = 0;
     }
+    ast.untaken.append(&mut input.untaken);
     source.set_line_marks(input.finish(diagnostics));
 }
 

@@ -38,6 +38,7 @@ pub(super) struct Preprocessor<'a> {
     pub defines: &'a mut Defines,
     open: Vec<Conditional>,
     line_marks: Vec<LineMark>,
+    pub untaken: Vec<Span>,
 }
 
 /// `#keyword rest`
@@ -68,7 +69,7 @@ pub(super) fn is_directive(text: &str, at: usize) -> bool {
 
 impl<'a> Preprocessor<'a> {
     pub fn new(file: FileId, text: &'a str, defines: &'a mut Defines) -> Self {
-        Self { file, text: text.into(), defines, open: Vec::new(), line_marks: Vec::new() }
+        Self { file, text: text.into(), defines, open: Vec::new(), line_marks: Vec::new(), untaken: Vec::new() }
     }
 
     /// Carries out the directive at `start`, and blanks it.
@@ -108,6 +109,7 @@ impl<'a> Preprocessor<'a> {
             _ => diagnostics.push(error(format!("unknown directive `#{keyword}`")).suggest(keyword, DIRECTIVES)),
         }
         let end = if skips { self.skip_branch(range.end, diagnostics) } else { range.end };
+        self.untaken.extend(skips.then(|| Span::new(self.file, range.end..end)));
         let blank: String = self.text[start..end].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect();
         self.text.to_mut().replace_range(start..end, &blank);
     }
