@@ -29,9 +29,9 @@ mod decode;
 pub mod encoding;
 mod frame;
 mod glue;
+pub mod harness;
 mod layout;
 mod operand;
-pub mod pending;
 mod target;
 
 #[doc(hidden)]

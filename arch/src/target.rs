@@ -3,8 +3,7 @@
 use std::fmt;
 
 use adlc_ir::{Op, Type};
-use adlc_runtime::{ClassId, Features, OpId, Register, Tables, TypeId};
-use crate::pending::{Matcher, Pipeline, Timing};
+use adlc_runtime::{ClassId, Features, Matcher, OpId, Pipeline, Register, Tables, Timing, TypeId};
 
 use crate::encoding::Encodings;
 use crate::glue::Glue;
@@ -15,7 +14,7 @@ pub struct Description {
     /// The matcher's tables.
     pub tables: &'static Tables<'static>,
     /// The pipeline model of each tuning, the generic one first.
-    pub pipelines: &'static [Pipeline],
+    pub pipelines: &'static [Pipeline<'static>],
     #[doc(hidden)]
     pub encodings: &'static Encodings,
 }
@@ -26,7 +25,7 @@ pub struct Target {
     description: &'static Description,
     cpu: Cpu,
     features: Features,
-    pipeline: &'static Pipeline,
+    pipeline: &'static Pipeline<'static>,
     pub(crate) glue: Glue,
 }
 
@@ -93,7 +92,7 @@ impl Target {
 
     /// The pipeline model.
     #[inline]
-    pub fn pipeline(&self) -> &'static Pipeline {
+    pub fn pipeline(&self) -> &'static Pipeline<'static> {
         self.pipeline
     }
 
