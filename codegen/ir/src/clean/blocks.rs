@@ -35,7 +35,7 @@ pub(super) fn jump_args(f: &mut Function, site: Region) -> &mut Values {
 }
 
 impl Rewriter<'_> {
-    pub fn block(&mut self, old_label: Label, old_body: Region) -> Flow {
+    pub fn block(&mut self, old_label: Label, old_body: &[Stmt]) -> Flow {
         let label = self.open_label(old_label, false);
         let start = self.stack.len();
         let flow = self.inline(old_body);

@@ -5,7 +5,7 @@
 
 use super::facts::{Classes, Facts, Mark, Memory};
 use super::usage::Usage;
-use crate::{FaultId, FaultKind, Function, Label, Node, Op, Region, Stmt, Type, Value, Values};
+use crate::{FaultId, FaultKind, Function, Label, Node, Op, Stmt, Type, Value, Values};
 
 /// Whether control reaches the end of what was just copied.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,7 +63,7 @@ pub(super) fn rewrite(old: &Function, usage: &Usage) -> Function {
         heights: Vec::with_capacity(old.value_count()),
         unmapped: Vec::with_capacity(16),
     };
-    rewriter.inline(old.body);
+    rewriter.inline(&old[old.body]);
     let Rewriter { mut new, stack, .. } = rewriter;
     let body = new.body;
     new[body] = stack.into_iter().map(|pending| pending.stmt).collect();
@@ -119,16 +119,24 @@ impl Rewriter<'_> {
         self.stack.drain(start..).map(|pending| pending.stmt).collect()
     }
 
-    /// Copies a region's statements to the end of the open one.
-    pub fn inline(&mut self, region: Region) -> Flow {
+    /// Copies statements to the end of the open region.
+    pub fn inline(&mut self, stmts: &[Stmt]) -> Flow {
         let old = self.old;
-        for stmt in &old[region] {
+        for (index, stmt) in stmts.iter().enumerate() {
             let flow = match *stmt {
                 Stmt::Eval(value) => self.access(value),
                 Stmt::Check { ok, fault } => self.check(ok, fault),
-                Stmt::If { cond, then, otherwise } => self.branch(cond, then, otherwise),
-                Stmt::Block { label, body } => self.block(label, body),
-                Stmt::Loop { label, ref inits, body } => self.repeat(label, inits, body),
+                Stmt::If { cond, then, otherwise } => match &stmts[index + 1..] {
+                    // A lone exit after the condition is its other arm, and may be the better one to nest.
+                    exit @ [Stmt::Jump { .. } | Stmt::Return(_)]
+                        if old[otherwise].is_empty() && self.exit_depth(&old[then]) != usize::MAX =>
+                    {
+                        self.branch(cond, &old[then], exit)
+                    }
+                    _ => self.branch(cond, &old[then], &old[otherwise]),
+                },
+                Stmt::Block { label, body } => self.block(label, &old[body]),
+                Stmt::Loop { label, ref inits, body } => self.repeat(label, inits, &old[body]),
                 Stmt::Jump { label, ref args } => self.jump(label, args),
                 Stmt::Return(value) => {
                     let value = value.map(|value| self.value(value));
@@ -142,14 +150,14 @@ impl Rewriter<'_> {
         Flow::Continues
     }
 
-    /// Copies a region as a region of its own.
-    fn nested(&mut self, region: Region, assumed: Option<(Value, bool)>) -> (Vec<Stmt>, Flow) {
+    /// Copies statements as a region of their own.
+    fn nested(&mut self, stmts: &[Stmt], assumed: Option<(Value, bool)>) -> (Vec<Stmt>, Flow) {
         let outer_start = std::mem::replace(&mut self.region_start, self.stack.len());
         let mark = self.facts.mark();
         if let Some((cond, truth)) = assumed {
             self.facts.assume(&self.new, cond, truth);
         }
-        let flow = self.inline(region);
+        let flow = self.inline(stmts);
         let stmts = self.pop_from(self.region_start);
         self.facts.forget_since(mark);
         self.region_start = outer_start;
@@ -208,16 +216,16 @@ impl Rewriter<'_> {
         Flow::Continues
     }
 
-    /// The depth of the label that an old region ends by jumping to: the less, the more it is a side exit.
-    fn exit_depth(&self, region: Region) -> usize {
-        match self.old[region].last() {
+    /// The depth of the label that old statements end by jumping to: the less, the more they are a side exit.
+    fn exit_depth(&self, stmts: &[Stmt]) -> usize {
+        match stmts.last() {
             Some(Stmt::Return(_)) => 0,
             Some(Stmt::Jump { label, .. }) => self.labels[label.index()].depth,
             _ => usize::MAX,
         }
     }
 
-    fn branch(&mut self, cond: Value, then: Region, otherwise: Region) -> Flow {
+    fn branch(&mut self, cond: Value, then: &[Stmt], otherwise: &[Stmt]) -> Flow {
         let cond = self.value(cond);
         if let Some(truth) = self.facts.truth(&self.new, cond) {
             return self.inline(if truth { then } else { otherwise });
@@ -246,7 +254,7 @@ impl Rewriter<'_> {
         }
     }
 
-    fn repeat(&mut self, old_label: Label, inits: &[Value], body: Region) -> Flow {
+    fn repeat(&mut self, old_label: Label, inits: &[Value], body: &[Stmt]) -> Flow {
         let label = self.open_label(old_label, true);
         let mut new_inits = Values::new();
         for (&param, &init) in self.old[old_label].params.iter().zip(inits) {

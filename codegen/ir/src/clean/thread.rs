@@ -72,7 +72,9 @@ fn thread_block(f: &mut Function, usage: &Usage, region: Region, next: usize, la
         let args = jump_args(f, site).clone();
         let Some(truth) = f.as_int(args[test.slot]) else { continue };
         let arm = &f[test.arms[truth as usize]];
-        let exit = match arm.first().or(f[tested_in].get(at + 1)) {
+        // A loop is easier to analyse with one jump back.
+        let repeats = |stmt: &Stmt| matches!(*stmt, Stmt::Jump { label, .. } if usage.is_loop(label));
+        let exit = match arm.first().or(f[tested_in].get(at + 1)).filter(|stmt| !repeats(stmt)) {
             Some(exit @ (Stmt::Jump { .. } | Stmt::Return(_))) => with_arguments(f, exit.clone(), label, &args),
             _ if arm.is_empty() && test.is_only_use => {
                 Some(Stmt::Jump { label: *skip.get_or_insert_with(|| f.new_label(&[])), args: [][..].into() })

@@ -23,6 +23,7 @@ struct ValueUsage {
 
 #[derive(Clone, Copy, Default)]
 struct LabelUsage {
+    is_loop: bool,
     is_jumped_to: bool,
     stored: Classes,
 }
@@ -64,6 +65,11 @@ impl Usage {
 
     pub fn varies(&self, loop_param: Value) -> bool {
         self.values[loop_param.index()].varies
+    }
+
+    /// Labels made since the survey are blocks.
+    pub fn is_loop(&self, label: Label) -> bool {
+        self.labels.get(label.index()).is_some_and(|label| label.is_loop)
     }
 
     pub fn repeats(&self, loop_label: Label) -> bool {
@@ -109,6 +115,7 @@ impl<'f> Survey<'f> {
                 }
                 Stmt::Block { label, body } => stored |= self.labelled(label, body),
                 Stmt::Loop { label, ref inits, body } => {
+                    self.usage.labels[label.index()].is_loop = true;
                     self.incoming[label.index()].push(inits);
                     stored |= self.labelled(label, body);
                     self.find_varying(label, inits);
