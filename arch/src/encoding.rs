@@ -22,6 +22,7 @@ pub struct Encodings {
 pub struct Step(pub Code, pub Code, pub u16, pub bool);
 
 /// An instruction's arguments, and the parameter that masks it.
+#[derive(Clone, Copy)]
 pub struct Shape(pub [Arg; 5], pub Masking);
 
 #[derive(Clone, Copy)]

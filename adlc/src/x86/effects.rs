@@ -81,7 +81,6 @@ impl<'a> Flow<'a> {
         self.touch_flags(call, probe.flags)?;
         for (actual, touch) in call.actuals.iter().zip(&probe.arguments) {
             if let (&Actual::Register { operand, .. }, true) = (actual, touch.writes) {
-                self.check_merge(call, operand)?;
                 self.write(call, operand)?;
             }
         }
@@ -102,15 +101,12 @@ impl<'a> Flow<'a> {
             }
             Actual::Register { operand, .. } if touch.reads => self.read(call, operand),
             Actual::Memory { operand, usage, .. } => {
-                let name = self.name(operand);
-                match (usage == Use::Write, touch.writes) {
-                    (false, true) => Err(mismatch(format!("`{}` writes to `{name}`, which the pattern only reads", call.mnemonic))),
-                    (true, false) if !touch.reads => Ok(()),
-                    _ => {
-                        self.states[operand].written |= touch.writes;
-                        if usage == Use::Pool { Ok(()) } else { self.read(call, operand) }
-                    }
+                if touch.writes && usage != Use::Write {
+                    let name = self.name(operand);
+                    return Err(mismatch(format!("`{}` writes to `{name}`, which the pattern only reads", call.mnemonic)));
                 }
+                self.states[operand].written |= touch.writes;
+                if usage == Use::Pool { Ok(()) } else { self.read(call, operand) }
             }
             Actual::Sum { base, index, .. } => base.into_iter().chain(index).try_for_each(|at| self.read(call, at)),
             _ => Ok(()),
@@ -127,16 +123,6 @@ impl<'a> Flow<'a> {
         }
         self.binding.ties.push((written, input));
         self.read(call, input)
-    }
-
-    /// Merging keeps the tied input's lanes only if no earlier step has written over them.
-    fn check_merge(&self, call: &Call, operand: usize) -> Result<(), Problem> {
-        let tied = self.binding.ties.iter().any(|tie| tie.0 == operand);
-        if tied && self.states[operand].written && call.mask.is_some_and(|mask| !mask.zeroing) {
-            let message = format!("`{}` is overwritten before `{}` merges into it", self.name(operand), call.mnemonic);
-            return Err(Problem::absent("no-encoding", message));
-        }
-        Ok(())
     }
 
     fn read(&mut self, call: &Call, operand: usize) -> Result<(), Problem> {

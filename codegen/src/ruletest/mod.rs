@@ -16,6 +16,8 @@ mod assign;
 mod machine;
 mod report;
 mod sample;
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests;
 mod tree;
 mod trial;
 

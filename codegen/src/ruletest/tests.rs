@@ -1,0 +1,90 @@
+//! Runs the built-in rules, and shows that planted mistakes are caught.
+
+use adlc_arch::encoding::{Code, Encodings, Shape, Step};
+use adlc_arch::{Cpu, DESCRIPTION, Description, Level};
+use adlc_runtime::{Form, Tables};
+
+use super::{Report, RuleTest, Skip};
+
+#[test]
+fn every_built_in_rule_is_right() {
+    let report = RuleTest::new(&DESCRIPTION).trials(8).run();
+    println!("{report}");
+    assert!(report.failures.is_empty(), "{report}");
+    assert!(report.passed > 1000, "{report}");
+    for skipped in &report.skipped {
+        // These four only make sense in a frame, where every compiled function tests them.
+        let frame = matches!(skipped.reason, Skip::NoMeaning("Push" | "Pop" | "Ret" | "ZeroUpper"));
+        assert!(frame || matches!(skipped.reason, Skip::Features(_)), "{}: {}", skipped.rule, skipped.reason);
+    }
+}
+
+#[test]
+fn forms_that_the_cpu_lacks_are_skipped() {
+    let report = RuleTest::new(&DESCRIPTION).name("copyVector<256>").cpu(Cpu::at(Level::V2)).run();
+    let reasons: Vec<_> = report.skipped.iter().map(|skipped| skipped.reason.to_string()).collect();
+    assert_eq!((report.passed, reasons.len(), reasons[1].as_str()), (0, 2, "this CPU lacks AVX"));
+}
+
+/// Tests the rules of one name after a change to every step and every form.
+fn with_mistake(name: &str, step: impl Fn(&mut Step, &mut Shape), form: impl Fn(&mut Form)) -> Report {
+    let (mut steps, mut shapes) = (DESCRIPTION.encodings.steps.to_vec(), Vec::new());
+    for planted in &mut steps {
+        let mut shape = DESCRIPTION.encodings.shapes[usize::from(planted.2)];
+        step(planted, &mut shape);
+        planted.2 = u16::try_from(shapes.len()).unwrap();
+        shapes.push(shape);
+    }
+    let mut forms = DESCRIPTION.tables.forms.to_vec();
+    forms.iter_mut().for_each(form);
+    let encodings = Encodings { steps: steps.leak(), shapes: shapes.leak(), ..*DESCRIPTION.encodings };
+    let tables = Box::leak(Box::new(Tables { forms: forms.leak(), ..*DESCRIPTION.tables }));
+    let description = Description { tables, encodings: Box::leak(Box::new(encodings)), ..DESCRIPTION };
+    RuleTest::new(Box::leak(Box::new(description))).name(name).run()
+}
+
+fn replacing(name: &str, right: Code, wrong: Code) -> Report {
+    with_mistake(name, |step, _| step.0 = if step.0 == right { wrong } else { step.0 }, |_| {})
+}
+
+#[track_caller]
+fn assert_caught(report: &Report, message: &str) {
+    assert!(report.failures.first().is_some_and(|failure| failure.message.starts_with(message)), "{report}");
+}
+
+#[test]
+fn a_wrong_opcode_is_caught() {
+    let report = replacing("", Code::Psubw_xmm_xmmm128, Code::Psubsw_xmm_xmmm128);
+    assert_caught(&report, "wrong result\nexpected v<i16,");
+}
+
+#[test]
+fn swapped_operands_are_caught() {
+    assert_caught(&with_mistake("compareFloats<Lt,f32>", |_, shape| swap_registers(shape), |_| {}), "wrong result");
+}
+
+fn swap_registers(Shape(args, _): &mut Shape) {
+    if args[..2].iter().all(|arg| matches!(arg, adlc_arch::encoding::Arg::Register(..))) {
+        args.swap(0, 1);
+    }
+}
+
+#[test]
+fn undeclared_clobbers_are_caught() {
+    let report = with_mistake("negate<i32>", |_, _| {}, |form| form.writes_flags = false);
+    assert_caught(&report, "it changes the flags, which it does not declare");
+    let report = with_mistake("multiplyHigh<MulHigh,i64>", |_, _| {}, |form| form.clobbers.1 = 0);
+    assert_caught(&report, "it changes general register 0, which it does not declare");
+}
+
+#[test]
+fn a_store_that_is_too_wide_is_caught() {
+    let report = replacing("storeFloat<f32>", Code::Movss_xmmm32_xmm, Code::Movsd_xmmm64_xmm);
+    assert_caught(&report, "it writes memory that its pattern does not");
+}
+
+#[test]
+fn a_mask_that_the_encoder_drops_is_caught() {
+    let mask = |_: &mut Step, shape: &mut Shape| shape.1 = adlc_arch::encoding::Masking::Merge(0);
+    assert_caught(&with_mistake("copyMask", mask, |_| {}), "`kmovq k");
+}
