@@ -3,6 +3,9 @@
 //! For each expanded rule, and each `|` alternative of its `ins_encode`, the generator makes a [`Request`]. The
 //! [`Backend`] answers with what the instructions need and do, and keeps the encoding itself in its own tables.
 
+mod generic;
+
+pub use generic::Generic;
 use proc_macro2::TokenStream;
 
 use crate::model::{Effect, Expr, RegisterClass, Registers, TypeId, Types};

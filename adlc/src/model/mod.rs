@@ -1,28 +1,100 @@
 //! The resolved model: a description with its families expanded and its names turned into indices.
 
 mod expr;
+mod operator;
 mod registers;
+mod rule;
 mod types;
 
 pub use expr::{BinaryOp, Expr, UnaryOp};
+pub use operator::{Input, Operator, Property, TypeRef, TypeVariable};
 pub use registers::{Register, RegisterClass, Registers};
+pub use rule::*;
+use serde::Serialize;
 pub use types::{Type, TypeId, Types};
 
-/// What `effect(..)` declares for an operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
-pub enum Effect {
-    /// `USE`: read.
-    Use,
-    /// `DEF`: written.
-    Def,
-    /// `USE_DEF`: read and written.
-    UseDef,
-    /// `KILL`: left with any value.
-    Kill,
-    /// `USE_KILL`: read, then left with any value.
-    UseKill,
-    /// `TEMP`: a scratch register, distinct from every input.
-    Temp,
-    /// `TEMP_DEF`: the result, distinct from every input.
-    TempDef,
+use crate::pipeline::Pipelines;
+use crate::source::Span;
+use crate::syntax::ast::Code;
+
+/// A whole description. Numbers in it are indices into these lists.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Description {
+    /// The IR's types.
+    pub types: Types,
+    /// The IR's operators, in the order of declaration.
+    pub operators: Vec<Operator>,
+    /// The registers and their classes.
+    pub registers: Registers,
+    /// The CPU features in use. Bit `i` of a [`FeatureSet`] is feature `i`.
+    pub features: Vec<String>,
+    /// The `cpu` declarations.
+    pub cpus: Vec<Cpu>,
+    /// The operands, with each `opclass` of addresses.
+    pub operands: Vec<Operand>,
+    /// The rules of the operands, then those of the instructs in the order of declaration.
+    pub rules: Vec<Rule>,
+    /// The forms of instructs that the target lacks.
+    pub dropped: Vec<Dropped>,
+    /// What `require` demands.
+    pub requirements: Vec<Requirement>,
+    /// The pipe classes and tunings.
+    pub pipelines: Pipelines,
+    /// The Rust of `source` blocks.
+    pub sources: Vec<Code>,
+}
+
+/// CPU features, one bit for each of [`Description::features`].
+pub type FeatureSet = u128;
+
+/// A named set of features.
+#[derive(Clone, Debug, Serialize)]
+pub struct Cpu {
+    /// Its name.
+    pub name: String,
+    /// Its features, with those of the CPUs that it includes.
+    #[serde(serialize_with = "rule::bit_numbers")]
+    pub features: FeatureSet,
+}
+
+/// An operator at concrete types for which a CPU must have a rule.
+#[derive(Clone, Debug, Serialize)]
+pub struct Requirement {
+    /// The operator with its type arguments, as in `Add<v<i8,128>>`.
+    pub name: String,
+    /// The operator.
+    pub operator: usize,
+    /// The result's type.
+    pub result: TypeId,
+    /// The operands' types.
+    pub inputs: Vec<TypeId>,
+    /// The CPU.
+    pub cpu: usize,
+    /// Where the operator is named.
+    pub span: Span,
+}
+
+/// A form of an instruct that was left out.
+#[derive(Clone, Debug, Serialize)]
+pub struct Dropped {
+    /// The member of the family, with its variant.
+    pub name: String,
+    /// The operand that each parameter stood for.
+    pub operands: Vec<usize>,
+    /// Why.
+    pub reason: String,
+    /// The name of the instruct.
+    pub span: Span,
+}
+
+impl Description {
+    /// The names of the features in a set.
+    pub fn feature_names(&self, set: FeatureSet) -> impl Iterator<Item = &str> {
+        self.features.iter().enumerate().filter(move |(bit, _)| set >> bit & 1 == 1).map(|(_, name)| name.as_str())
+    }
+
+    /// The CPU of this name.
+    pub fn cpu(&self, name: &str) -> Option<&Cpu> {
+        self.cpus.iter().find(|cpu| cpu.name == name)
+    }
 }

@@ -39,6 +39,16 @@ impl Types {
         [ty, self.lane(ty)].iter().any(|&ty| self[ty].kinds.iter().any(|own| own == kind))
     }
 
+    /// The least and the greatest constant of the type. Integers are sign-extended, and a single bit is 0 or 1.
+    pub fn range(&self, ty: TypeId) -> (i64, i64) {
+        let Type { bits, lane, .. } = self[ty];
+        match bits {
+            1 => (0, 1),
+            2..64 if lane.is_none() && self.has_kind(ty, "int") => (-1 << (bits - 1), (1 << (bits - 1)) - 1),
+            _ => (i64::MIN, i64::MAX),
+        }
+    }
+
     /// The id of every type, in order.
     pub fn ids(&self) -> impl Iterator<Item = TypeId> + use<> {
         (0..self.0.len()).map(|index| TypeId(index as u16))
