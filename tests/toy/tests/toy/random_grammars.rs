@@ -89,7 +89,7 @@ impl Graph {
 #[test]
 fn the_cover_is_the_cheapest_in_any_grammar() {
     let (mut rng, mut selector, mut covered) = (Rng::with_seed(2), Selector::default(), 0);
-    for _ in 0..150 {
+    for _ in 0..250 {
         let mut builder = grammar(&mut rng);
         let tables = builder.finish();
         for _ in 0..8 {
