@@ -88,7 +88,7 @@ impl Program {
     }
 
     /// Every method of every class, in source order.
-    pub fn methods(&self) -> impl ExactSizeIterator<Item = Method<'_>> {
+    pub fn methods(&self) -> impl ExactSizeIterator<Item = Method<'_>> + Clone {
         (0..self.methods.len()).map(|index| Method { program: self, index })
     }
 }
