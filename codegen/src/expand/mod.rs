@@ -1,0 +1,149 @@
+//! Legalisation: rewrites every pure node that the target has no rule for into nodes that it has rules for.
+//!
+//! - It is total: any well-typed operator on vectors of up to [`Target::vector_bits`] has an expansion, if only lane
+//!   by lane. `coverage.ad` lists the rules that this takes for granted.
+//! - Expansions name no instruction. They choose among primitives by asking the tables, so a new rule for an operator
+//!   replaces its expansion, here and inside every other.
+//! - An expansion is pure, so the part of it that depends on invariants alone leaves a loop like any other node.
+
+mod arithmetic;
+mod bits;
+mod compare;
+mod compress;
+mod convert;
+mod cost;
+mod divide;
+mod expander;
+mod float;
+mod fma;
+mod fold;
+mod lanes;
+mod mask;
+mod multiply;
+mod pack;
+mod permute;
+mod range;
+mod shift;
+mod shuffle;
+mod term;
+
+pub use cost::{cost, node_cost};
+
+use adlc_arch::Target;
+use adlc_ir::{FaultKind, Function, Node, Op, Region, Stmt, Type, Value};
+
+use expander::Expander;
+use term::Term;
+
+/// What a value is used for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Use {
+    Nothing,
+    /// Only as the index of elements, so a constant that it adds can become a displacement.
+    Index,
+    Value,
+}
+
+/// Rewrites `f` so that `target` has a rule for each node that its statements use. Replaced nodes stay in the arena.
+pub fn legalize(f: &mut Function, target: &Target) {
+    let mut regions = vec![f.body];
+    let uses = find_uses(f, &mut regions);
+    let mut legal: Vec<Value> = (0..uses.len()).map(Value::new).collect();
+    let cx = Expander::new(f, target);
+    for index in (0..uses.len()).filter(|&index| uses[index] != Use::Nothing) {
+        legal[index] = legalize_node(&cx, Value::new(index), &legal, &uses);
+    }
+    for region in regions {
+        for position in 0..f[region].len() {
+            if let Stmt::Check { fault, .. } = f[region][position]
+                && let FaultKind::OutOfBounds { index, .. } = &mut f[fault].kind
+            {
+                // Checks may share a fault, whose index is then already a new value.
+                *index = legal.get(index.index()).copied().unwrap_or(*index);
+            }
+            operands_mut(&mut f[region][position]).iter_mut().for_each(|value| *value = legal[value.index()]);
+        }
+    }
+}
+
+fn operands_mut(stmt: &mut Stmt) -> &mut [Value] {
+    match stmt {
+        Stmt::Eval(value) | Stmt::Check { ok: value, .. } | Stmt::If { cond: value, .. } => std::slice::from_mut(value),
+        Stmt::Loop { inits: values, .. } | Stmt::Jump { args: values, .. } => values,
+        Stmt::Return(value) => value.as_mut_slice(),
+        Stmt::Block { .. } => &mut [],
+    }
+}
+
+/// The use of each value. Extends `regions` with those nested in it.
+fn find_uses(f: &Function, regions: &mut Vec<Region>) -> Vec<Use> {
+    let mut uses = vec![Use::Nothing; f.value_count()];
+    let mut next = 0;
+    while let Some(&region) = regions.get(next) {
+        next += 1;
+        for stmt in &f[region] {
+            regions.extend(stmt.regions());
+            stmt.operands().iter().for_each(|value| uses[value.index()] = Use::Value);
+            if let Stmt::Check { fault, .. } = *stmt
+                && let FaultKind::OutOfBounds { index, .. } = f[fault].kind
+            {
+                uses[index.index()] = Use::Value;
+            }
+        }
+    }
+    for index in (0..uses.len()).rev() {
+        if uses[index] == Use::Nothing {
+            continue;
+        }
+        let node = &f[Value::new(index)];
+        for (slot, arg) in node.args().iter().enumerate() {
+            let used = if node.op == Op::Element && slot == 1 { Use::Index } else { Use::Value };
+            uses[arg.index()] = uses[arg.index()].max(used);
+        }
+    }
+    uses
+}
+
+fn legalize_node<'a>(cx: &'a Expander<'a>, value: Value, legal: &[Value], uses: &[Use]) -> Value {
+    let original = cx.term(value);
+    let node = original.node();
+    if node.args().is_empty() || original.as_int().is_some() {
+        return value;
+    }
+    let renamed = node.map_args(|arg| legal[arg.index()]);
+    let new = |old: Term| cx.term(legal[old.value.index()]);
+    cx.move_to(value);
+    match node.op {
+        _ if node.op.is_pinned() && renamed == node => value,
+        _ if node.op.is_pinned() => cx.pinned(renamed),
+        Op::Element => {
+            let (base, index) = (original.arg(0), original.arg(1));
+            match index.constant_operand(Op::Add) {
+                Some((rest, offset)) if uses[index.value.index()] == Use::Index => {
+                    element(new(base), new(rest), offset, node.imm).value
+                }
+                _ => element(new(base), new(index), 0, node.imm).value,
+            }
+        }
+        // Seen here because the legal form of Extract no longer names the whole vector.
+        Op::Splat if node.ty.is_vector() && original.arg(0).op() == Op::Extract => {
+            let extract = original.arg(0);
+            lanes::splat_lane(new(extract.arg(0)), extract.arg(1).immediate(), node.ty).value
+        }
+        _ => cx.emit_node(renamed, (renamed == node).then_some(value)).value,
+    }
+}
+
+/// The address of element `index + offset`, in the shape of an addressing mode.
+fn element<'a>(base: Term<'a>, index: Term<'a>, offset: i64, log2_size: i64) -> Term<'a> {
+    let Node { op, imm, .. } = index.node();
+    if op == Op::Const {
+        return base + ((imm + offset) << log2_size);
+    }
+    // The sum is in bounds, so this extension is the one under which adding the offset cannot have wrapped.
+    let wide = index.convert(if offset > 0 { Op::SExt } else { Op::ZExt }, Type::I64);
+    base + wide.shl(log2_size) + (offset << log2_size)
+}
+
+#[cfg(test)]
+mod tests;
