@@ -4,6 +4,8 @@
 pub const STACK_POINTER: u8 = 4;
 /// `rax`, which holds an integer result.
 pub const RESULT: u8 = 0;
+/// `rdx`, which holds the second word of a result.
+pub const SECOND_RESULT: u8 = 2;
 /// `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9`. Later integer arguments are on the stack, a word each.
 pub const INTEGER_ARGUMENTS: [u8; 6] = [7, 6, 2, 1, 8, 9];
 /// `xmm0` to `xmm7`. Later float arguments are on the stack, a word each.

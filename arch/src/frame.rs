@@ -42,6 +42,11 @@ impl Frame {
         Address::at(STACK_POINTER, (first + index * WORD) as i32)
     }
 
+    /// Whether the prologue keeps every register, so that it can go in the middle of a function.
+    pub fn can_open_anywhere(&self) -> bool {
+        !self.is_realigned()
+    }
+
     fn saved(&self) -> impl DoubleEndedIterator<Item = u8> + use<> {
         let saved = self.written & CALLEE_SAVED;
         (0..16).filter(move |number| saved >> number & 1 != 0)
@@ -115,6 +120,12 @@ impl Assembler {
         if frame.wide_vectors {
             self.emit_glue(self.target.glue.zero_upper, &[]);
         }
+        self.close_frame(frame);
+        self.emit_glue(self.target.glue.ret, &[]);
+    }
+
+    /// Undoes the prologue. It keeps every register that the caller does not expect preserved.
+    pub fn close_frame(&mut self, frame: &Frame) {
         if frame.is_realigned() {
             self.reload(Storage::General, STACK_POINTER, frame.old_stack_pointer());
         } else {
@@ -123,7 +134,6 @@ impl Assembler {
         for register in frame.saved().rev() {
             self.emit_glue(self.target.glue.pop, &[Operand::Register(register)]);
         }
-        self.emit_glue(self.target.glue.ret, &[]);
     }
 
     fn adjust_stack(&mut self, rule: Choice, amount: i64) {

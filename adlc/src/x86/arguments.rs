@@ -86,11 +86,13 @@ pub(super) struct Call {
     pub mnemonic: String,
     pub actuals: Vec<Actual>,
     pub mask: Option<Mask>,
+    /// The mask has zeros above this many lanes.
+    pub mask_lanes: usize,
 }
 
 impl Call {
     pub fn resolve(request: &Request<'_>, step: &Step) -> Result<Call, Problem> {
-        let mut call = Call { mnemonic: step.mnemonic.clone(), actuals: Vec::new(), mask: None };
+        let mut call = Call { mnemonic: step.mnemonic.clone(), actuals: Vec::new(), mask: None, mask_lanes: 0 };
         for arg in &step.args {
             let actual = match arg {
                 Arg::Operand { operand, view, tied } => operand_actual(request, *operand, view.as_deref(), *tied)?,
@@ -99,6 +101,9 @@ impl Call {
                 Arg::Modifier { name, operand } => {
                     if call.mask.replace(mask(request, name, *operand)?).is_some() {
                         return Err(Problem::absent("no-encoding", format!("`{}` has two masks", step.mnemonic)));
+                    }
+                    if let OperandKind::Register { ty, .. } = request.operands[*operand].kind {
+                        call.mask_lanes = request.types[ty].bits as usize;
                     }
                     continue;
                 }

@@ -159,6 +159,7 @@ fn fit(code: Code, call: &Call) -> Result<(), Miss> {
     }
     for actual in &call.actuals {
         match *actual {
+            Actual::Memory { usage: Use::Read | Use::Write, bytes, .. } if masked_to(code, call) == Some(bytes) => {}
             Actual::Memory { usage, bytes, .. } => fit_memory(code, usage, bytes)?,
             Actual::Sum { .. } => fit_memory(code, Use::Address, 0)?,
             _ => {}
@@ -171,6 +172,14 @@ fn fit(code: Code, call: &Call) -> Result<(), Miss> {
         Some(_) => form.can_use_op_mask_register(),
     };
     if masks_well { Ok(()) } else { Err(Miss::Mask) }
+}
+
+/// The most bytes that a masked unaligned move touches, if its mask has fewer lanes than it has.
+fn masked_to(code: Code, call: &Call) -> Option<usize> {
+    use Mnemonic::{Vmovdqu8, Vmovdqu16, Vmovdqu32, Vmovdqu64, Vmovupd, Vmovups};
+    let moves = matches!(code.mnemonic(), Vmovdqu8 | Vmovdqu16 | Vmovdqu32 | Vmovdqu64 | Vmovupd | Vmovups);
+    let memory = code.op_code().memory_size();
+    (moves && call.mask.is_some() && call.mask_lanes < memory.element_count()).then(|| call.mask_lanes * memory.element_size())
 }
 
 fn fit_memory(code: Code, usage: Use, pattern: usize) -> Result<(), Miss> {

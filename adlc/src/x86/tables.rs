@@ -59,7 +59,7 @@ impl Tables {
     pub fn add(&mut self, calls: &[Call], choices: &[Choice]) -> Result<u32, Problem> {
         let sequence: Vec<_> = calls.iter().zip(choices).map(|(call, &choice)| (choice, self.shape(call, choice))).collect();
         if self.shapes.rows.len().max(self.integers.rows.len()) > usize::from(u16::MAX) {
-            return Err(Problem::mistake("limit", format!("more than {} different lists of arguments", u16::MAX)));
+            return Err(Problem::mistake("limit-exceeded", format!("more than {} different lists of arguments", u16::MAX)));
         }
         Ok(*self.first_steps.entry(sequence).or_insert_with_key(|sequence| {
             let first = self.steps.len() as u32;
