@@ -3,17 +3,20 @@
 use adlc_arch::Target;
 use adlc_ir::Function;
 
-use crate::{Compiled, Error, Options};
+use crate::loops::{self, Remark};
+use crate::machine::Backend;
+use crate::{Compiled, Entry, Error, Options, Phase, Trace};
 
 /// Compiles functions for one target. It keeps its arenas, so later functions compile faster than the first.
 pub struct Compiler {
     target: Target,
+    backend: Backend,
 }
 
 impl Compiler {
     /// A compiler for `target`.
     pub fn new(target: Target) -> Compiler {
-        Compiler { target }
+        Compiler { backend: Backend::new(&target), target }
     }
 
     /// The target that it compiles for.
@@ -22,7 +25,56 @@ impl Compiler {
     }
 
     /// Vectorises `function` and turns it into machine code.
-    pub fn compile(&mut self, function: Function, _options: &Options) -> Result<Compiled, Error> {
-        Err(Error::Internal { function: function.name.clone(), reason: "the machine phases are not wired in".into() })
+    ///
+    /// The function must be valid, as the builders' are. [`Options::verify`] checks that.
+    pub fn compile(&mut self, mut function: Function, options: &Options) -> Result<Compiled, Error> {
+        verify(&function, options).map_err(|reason| Error::InvalidIr { function: function.name.clone(), reason })?;
+        function.reassociate |= options.reassociate;
+
+        let remarks = loops::optimize(&mut function, &self.target, options);
+        verify_after("vectorisation", &function, options)?;
+        let traces = loop_traces(&function, &remarks, options);
+
+        //LEGALIZE
+        verify_after("legalisation", &function, options)?;
+
+        let mut compiled = Compiled {
+            name: std::mem::take(&mut function.name),
+            signature: Default::default(),
+            remarks,
+            listing: None,
+            loops: Vec::new(),
+            traces,
+            bytes: Vec::new(),
+            code_size: 0,
+            entry: options.entry,
+            target: self.target.clone(),
+            faults: if options.entry == Entry::Packed { function.faults().to_vec() } else { Vec::new() },
+        };
+        self.backend.generate(&mut function, options, &mut compiled)?;
+        compiled.signature = function.signature;
+        Ok(compiled)
     }
+}
+
+fn verify(function: &Function, options: &Options) -> Result<(), String> {
+    if options.verify { function.verify().map_err(|error| error.to_string()) } else { Ok(()) }
+}
+
+fn verify_after(phase: &str, function: &Function, options: &Options) -> Result<(), Error> {
+    verify(function, options).map_err(|reason| Error::Internal {
+        function: function.name.clone(),
+        reason: format!("{phase} left invalid IR: {reason}"),
+    })
+}
+
+fn loop_traces(function: &Function, remarks: &[Remark], options: &Options) -> Vec<Trace> {
+    let text_of = |phase| match phase {
+        Phase::Loops => Some(remarks.iter().map(|remark| &*remark.structure).collect()),
+        Phase::Dependences => Some(remarks.iter().map(|remark| &*remark.dependences).collect()),
+        Phase::Vectorize => Some(function.to_string()),
+        Phase::Select | Phase::Schedule => None,
+    };
+    let wanted = Phase::ALL.into_iter().filter(|&phase| options.traces(phase));
+    wanted.filter_map(|phase| Some(Trace { phase, text: text_of(phase)? })).collect()
 }

@@ -17,6 +17,8 @@ mod report;
 mod schedule;
 mod select;
 mod shape;
+#[cfg(test)]
+mod tests;
 
 use adlc_arch::{Assembler, Target};
 use adlc_ir::Function;
