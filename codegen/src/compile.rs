@@ -5,7 +5,7 @@ use adlc_ir::Function;
 
 use crate::loops::{self, Remark};
 use crate::machine::Backend;
-use crate::{Compiled, Entry, Error, Options, Phase, Trace};
+use crate::{Compiled, Entry, Error, Options, Phase, Trace, expand};
 
 /// Compiles functions for one target. It keeps its arenas, so later functions compile faster than the first.
 pub struct Compiler {
@@ -35,7 +35,7 @@ impl Compiler {
         verify_after("vectorisation", &function, options)?;
         let traces = loop_traces(&function, &remarks, options);
 
-        //LEGALIZE
+        expand::legalize(&mut function, &self.target);
         verify_after("legalisation", &function, options)?;
 
         let mut compiled = Compiled {

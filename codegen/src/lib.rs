@@ -2,6 +2,7 @@
 
 mod compile;
 mod compiled;
+pub mod expand;
 mod jit;
 mod listing;
 pub mod loops;
