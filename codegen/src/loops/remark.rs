@@ -19,6 +19,13 @@ pub struct Remark {
     pub dependences: String,
 }
 
+impl Remark {
+    pub(super) fn scalar(pos: Pos, reason: Reason) -> Remark {
+        let outcome = Outcome::Scalar(Obstacle { pos, reason });
+        Remark { pos, outcome, guards: Guards::default(), structure: String::new(), dependences: String::new() }
+    }
+}
+
 /// How a loop runs.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
@@ -43,6 +50,8 @@ pub struct Vectorized {
     pub tail: Tail,
     /// Whether long runs start with a partial step that aligns an array.
     pub aligns: bool,
+    /// The cycles of one vector step by the pipeline model, on which the unrolling was chosen.
+    pub cycles: f32,
     /// The kinds of value and access beyond a plain map, such as "reduction" or "interleaved access".
     pub features: Vec<&'static str>,
 }
@@ -106,6 +115,7 @@ reasons! {
     NoTripCount: "nothing bounds the number of iterations on entry",
         "test a counter that moves by a constant against a limit that the loop does not change";
     InnerLoop: "it contains a loop, which is treated on its own", "";
+    Unrolled: "it runs only a few times, and is unrolled into the loop around it", "";
     VaryingArray: "this access goes to different arrays in different iterations", "choose the array before the loop";
     IndexedStore: "this store's index does not move by a constant step, so two iterations may write one element",
         "move the store to a loop of its own";

@@ -1,0 +1,312 @@
+//! If-conversion: turns a loop's statements into a [`Body`].
+
+use adlc_ir::{FaultKind, Function, Label, Op, Region, Stmt, Value, Values};
+
+use super::body::{Access, Action, Body, InnerLoop, Step, Variable};
+use super::clamp::as_clamp;
+use super::logic::implies;
+use super::nodes::{Nodes, Rewriter, deep};
+use super::remark::Reason;
+
+/// Several analyses compare steps in pairs, so larger bodies are left as they are.
+const MOST_STATEMENTS: u32 = 2048;
+/// Inner loops that run a constant number of times, up to this, are unrolled.
+const MOST_UNROLLED_TRIPS: u32 = 16;
+
+/// A jump to a label inside the loop that has not been reached yet.
+struct Pending {
+    label: Label,
+    /// Relative to the start of the statements being walked.
+    when: Value,
+    args: Values,
+}
+
+struct Flattener<'a> {
+    f: &'a mut Function,
+    body: Body,
+    rewriter: Rewriter,
+    pending: Vec<Pending>,
+    open_labels: Vec<Label>,
+    inner: Option<usize>,
+    leaving: bool,
+    across_stores: bool,
+    statements: u32,
+}
+
+/// Flattens a loop. With `across_stores`, an element keeps its known value even past stores to other arrays.
+pub fn flatten(
+    f: &mut Function,
+    label: Label,
+    inits: &[Value],
+    region: Region,
+    across_stores: bool,
+) -> Result<Body, Reason> {
+    let mut flattener = Flattener {
+        body: Body { pos: f[label].pos, ..Body::default() },
+        f,
+        rewriter: Rewriter::new(),
+        pending: Vec::new(),
+        open_labels: Vec::new(),
+        inner: None,
+        leaving: false,
+        across_stores,
+        statements: 0,
+    };
+    let stmts = flattener.f[region].clone();
+    flattener.body.variables = flattener.iteration(label, inits, &stmts)?;
+    Ok(flattener.body)
+}
+
+impl Flattener<'_> {
+    /// Walks one iteration of the loop `label`, whose parameters stand for themselves.
+    fn iteration(&mut self, label: Label, inits: &[Value], stmts: &[Stmt]) -> Result<Vec<Variable>, Reason> {
+        let params = self.f[label].params.clone();
+        params.iter().for_each(|&param| self.rewriter.bind(param, param));
+        let always = self.f.bool(true);
+        let nexts = self.labelled(label, stmts, always)?.ok_or(Reason::NothingToDo)?;
+        Ok(params.iter().zip(inits).zip(nexts).map(|((&current, &init), next)| Variable { current, init, next }).collect())
+    }
+
+    /// Walks the scope of `label`, and merges the arguments of the jumps to it.
+    fn labelled(&mut self, label: Label, stmts: &[Stmt], when: Value) -> Result<Option<Values>, Reason> {
+        let first = self.pending.len();
+        self.open_labels.push(label);
+        let walked = self.walk(stmts, when);
+        self.open_labels.pop();
+        walked?;
+        let jumps: Vec<Pending> = self.pending.extract_if(first.., |jump| jump.label == label).collect();
+        Ok(jumps.into_iter().rev().fold(None, |later: Option<Values>, jump| {
+            let Some(later) = later else { return Some(jump.args) };
+            Some(jump.args.iter().zip(later).map(|(&arg, later)| self.f.choose(jump.when, arg, later)).collect())
+        }))
+    }
+
+    fn walk(&mut self, stmts: &[Stmt], entered: Value) -> Result<(), Reason> {
+        let mut alive = self.f.bool(true);
+        for (at, stmt) in stmts.iter().enumerate() {
+            let when = self.f.binary(Op::And, entered, alive);
+            let first = self.pending.len();
+            let goes_on = deep(|| self.statement(stmt, &stmts[at + 1..], when))?;
+            let reached = alive;
+            for jump in &mut self.pending[first..] {
+                let stays = self.f.unary(Op::Not, jump.when);
+                alive = self.f.binary(Op::And, alive, stays);
+                jump.when = self.f.binary(Op::And, reached, jump.when);
+            }
+            if !goes_on || self.f.as_int(alive) == Some(0) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether `rest`, the statements after this one, are still to be walked.
+    fn statement(&mut self, stmt: &Stmt, rest: &[Stmt], when: Value) -> Result<bool, Reason> {
+        self.statements += 1;
+        if self.statements > MOST_STATEMENTS {
+            return Err(Reason::TooLarge);
+        }
+        match stmt {
+            &Stmt::Eval(value) => self.access(value, when)?,
+            &Stmt::Check { ok, fault } => {
+                let (ok, mut fault) = (self.rewrite(ok), self.f[fault]);
+                if let FaultKind::OutOfBounds { array, index } = &mut fault.kind {
+                    [*array, *index] = [*array, *index].map(|value| self.rewrite(value));
+                }
+                self.push(Action::Check { ok, fault }, when);
+            }
+            &Stmt::If { cond, then, otherwise } => return self.branch(cond, [then, otherwise], rest, when),
+            &Stmt::Block { label, body } => {
+                let args = self.labelled(label, &self.f[body].clone(), when)?;
+                self.bind_params(label, args.as_deref().unwrap_or_default());
+                return Ok(args.is_some() || self.f.falls_through(body));
+            }
+            Stmt::Loop { label, inits, body } => self.inner_loop(*label, inits, &self.f[*body].clone(), when)?,
+            Stmt::Jump { label, args } if self.open_labels.contains(label) => self.jump(*label, args),
+            Stmt::Jump { .. } | Stmt::Return(_) if self.inner.is_some() => return Err(Reason::InnerLoop),
+            Stmt::Jump { .. } | Stmt::Return(_) => {
+                let action = Action::Exit(self.rewriter.rewrite_exit(self.f, stmt));
+                self.body.steps.push(Step { action, when, leaving: false, inner: None });
+            }
+        }
+        Ok(true)
+    }
+
+    fn rewrite(&mut self, value: Value) -> Value {
+        self.rewriter.rewrite_with(self.f, value, &mut |f, _, made| as_clamp(f, made, f.ty(made).bits()).unwrap_or(made))
+    }
+
+    fn jump(&mut self, label: Label, args: &[Value]) {
+        let args = args.iter().map(|&arg| self.rewrite(arg)).collect();
+        self.pending.push(Pending { label, when: self.f.bool(true), args });
+    }
+
+    fn push(&mut self, action: Action, when: Value) {
+        self.body.steps.push(Step { action, when, leaving: self.leaving, inner: self.inner });
+    }
+
+    fn bind_params(&mut self, label: Label, values: &[Value]) {
+        self.f[label].params.iter().zip(values).for_each(|(&param, &value)| self.rewriter.bind(param, value));
+    }
+
+    fn branch(&mut self, cond: Value, arms: [Region; 2], rest: &[Stmt], when: Value) -> Result<bool, Reason> {
+        let cond = self.rewrite(cond);
+        let conds = [cond, self.f.unary(Op::Not, cond)];
+        let falls = arms.map(|arm| self.f.falls_through(arm));
+        let stmts = arms.map(|arm| self.f[arm].clone());
+        for (this, other) in [(0, 1), (1, 0)] {
+            let absorbs_rest = stmts[this].is_empty() && !falls[other];
+            let path = if absorbs_rest { rest } else { &stmts[this] };
+            if self.f.as_int(conds[this]) != Some(0) {
+                if !self.always_leaves(path) {
+                    continue;
+                }
+                let leaves = self.f.binary(Op::And, when, conds[this]);
+                let was_leaving = std::mem::replace(&mut self.leaving, true);
+                let walked = self.walk(path, leaves);
+                self.leaving = was_leaving;
+                walked?;
+            }
+            // What remains needs no condition: the other path has left the loop.
+            self.walk(&stmts[other], when)?;
+            return Ok(falls[other]);
+        }
+        for (arm, cond) in stmts.iter().zip(conds) {
+            let first = self.pending.len();
+            let entered = self.f.binary(Op::And, when, cond);
+            self.walk(arm, entered)?;
+            for jump in &mut self.pending[first..] {
+                jump.when = self.f.binary(Op::And, cond, jump.when);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Whether every path through `stmts` ends outside the loop.
+    fn always_leaves(&self, stmts: &[Stmt]) -> bool {
+        let stays = |stmt: &Stmt| matches!(stmt, Stmt::Jump { label, .. } if self.open_labels.contains(label));
+        if !stmts.last().is_some_and(|last| matches!(last, Stmt::Jump { .. } | Stmt::Return(_)) && !stays(last)) {
+            return false;
+        }
+        let mut leaves = true;
+        for stmt in stmts {
+            stmt.regions().for_each(|region| self.f.walk(region, &mut |nested| leaves &= !stays(nested)));
+        }
+        leaves
+    }
+
+    fn access(&mut self, value: Value, when: Value) -> Result<(), Reason> {
+        let node = self.f[value];
+        let address = self.f[node.args[0]];
+        if address.op != Op::Element || !matches!(node.op, Op::Load | Op::Store) {
+            return Err(Reason::NothingToDo);
+        }
+        let [array, index] = [0, 1].map(|slot| self.rewrite(address.args[slot]));
+        let mut access = Access { array, index, value, ty: node.ty, alias_class: node.imm, pos: self.f.pos(value) };
+        if node.op == Op::Load {
+            let loaded = self.load(access, when);
+            self.rewriter.bind(value, loaded);
+        } else if self.inner.is_none() {
+            access.value = self.rewrite(node.args[1]);
+            access.ty = self.f.ty(access.value);
+            self.push(Action::Store(access), when);
+        } else {
+            return Err(Reason::InnerLoop);
+        }
+        Ok(())
+    }
+
+    /// The value of an element, from what this iteration has already loaded or stored there where that is known.
+    fn load(&mut self, mut access: Access, when: Value) -> Value {
+        let mut overwrites: Vec<(Value, Value)> = Vec::new();
+        let (mut known, mut reloaded, mut crossed) = (None, false, false);
+        for step in self.body.steps.iter().rev().filter(|step| !step.leaving && !self.leaving) {
+            match &step.action {
+                Action::Store(store) if store.same_element(&access) => {
+                    self.body.assumes_no_overlap |= crossed;
+                    if implies(self.f, when, step.when) {
+                        known = Some(store.value);
+                        break;
+                    }
+                    overwrites.push((step.when, store.value));
+                }
+                Action::Store(store) if store.alias_class == access.alias_class && !self.across_stores => {
+                    overwrites.clear();
+                    break;
+                }
+                Action::Store(store) => crossed |= store.alias_class == access.alias_class,
+                Action::Load(load) if load.same_element(&access) && implies(self.f, when, step.when) => {
+                    self.body.assumes_no_overlap |= crossed;
+                    (known, reloaded) = (Some(load.value), crossed);
+                    break;
+                }
+                _ => {}
+            }
+        }
+        self.f.set_pos(access.pos);
+        access.value = known.unwrap_or_else(|| {
+            let address = element(self.f, &access);
+            self.f.pinned(Op::Load, access.ty, &[address], access.alias_class)
+        });
+        // A repeated load stays a step, so that the overlap guards cover the stores that it has crossed.
+        if known.is_none() || reloaded {
+            self.push(Action::Load(access), when);
+        }
+        overwrites.iter().rev().fold(access.value, |older, &(when, stored)| self.f.choose(when, stored, older))
+    }
+
+    fn inner_loop(&mut self, label: Label, inits: &[Value], stmts: &[Stmt], when: Value) -> Result<(), Reason> {
+        let inits = self.rewriter.rewrite_all(self.f, inits);
+        let Some((&Stmt::If { cond, then, otherwise }, repeated)) = stmts.split_first() else {
+            return Err(Reason::InnerLoop);
+        };
+        let (out, results) = match (&self.f[then][..], &self.f[otherwise][..]) {
+            ([Stmt::Jump { label, args }], []) if self.open_labels.contains(label) => (*label, args.clone()),
+            _ => return Err(Reason::InnerLoop),
+        };
+        let (steps, pending) = (self.body.steps.len(), self.pending.len());
+        if !self.unroll(label, inits.clone(), cond, repeated, when)? {
+            if self.inner.is_some() || self.leaving {
+                return Err(Reason::InnerLoop);
+            }
+            self.body.steps.truncate(steps);
+            self.pending.truncate(pending);
+            self.inner = Some(self.body.inner_loops.len());
+            let variables = self.iteration(label, &inits, repeated)?;
+            self.inner = None;
+            let ends = self.rewrite(cond);
+            let after = self.f.label_for(&inits);
+            let results = self.f[after].params.to_vec();
+            self.bind_params(label, &results);
+            self.body.inner_loops.push(InnerLoop { variables, results, goes_on: self.f.unary(Op::Not, ends) });
+        }
+        if self.pending.len() > pending {
+            return Err(Reason::InnerLoop);
+        }
+        self.jump(out, &results);
+        Ok(())
+    }
+
+    /// Walks an inner loop once for each iteration, if its exit test is a constant each time and soon true.
+    fn unroll(&mut self, label: Label, mut values: Values, ends: Value, stmts: &[Stmt], when: Value) -> Result<bool, Reason> {
+        for trips in 0..=MOST_UNROLLED_TRIPS {
+            self.bind_params(label, &values);
+            let ends = self.rewrite(ends);
+            match self.f.as_int(ends) {
+                Some(0) => values = self.labelled(label, stmts, when)?.ok_or(Reason::InnerLoop)?,
+                Some(_) => {
+                    self.body.unrolled_trips = self.body.unrolled_trips.max(trips.max(1));
+                    return Ok(true);
+                }
+                None => break,
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// The address of the element that `access` goes to.
+pub fn element(f: &mut Function, access: &Access) -> Value {
+    let size = access.ty.bytes().ilog2().into();
+    f.make(adlc_ir::Node::new(Op::Element, adlc_ir::Type::I64, &[access.array, access.index], size))
+}

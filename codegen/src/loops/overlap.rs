@@ -1,0 +1,165 @@
+//! The guards that let accesses of different streams change places.
+//!
+//! Arrays of one type may overlap in any way, so the guards compare bytes. Once they pass, the fast loop may order
+//! the accesses of `window` consecutive iterations freely, except that a load stays before the stores that follow it.
+
+use adlc_ir::{Function, Op, Type, Value};
+
+use super::flatten::element;
+use super::memory::{Stream, indexed_address};
+use super::nodes::Nodes;
+use super::plan::Plan;
+
+/// Bytes that the loop may touch.
+#[derive(Clone, Copy)]
+struct Extent {
+    kind: Kind,
+    alias_class: i64,
+    stored: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Stream(usize),
+    Indexed(usize),
+    Fixed(usize),
+}
+
+impl Plan {
+    /// The conditions for running `window` iterations at once, or `None` if an array's extent is unknown.
+    /// A window of one keeps the order of all accesses but those that moved to registers.
+    pub fn overlap_guards(&mut self, f: &mut Function, window: u32) -> Option<Vec<Value>> {
+        let memory = &self.memory;
+        let streams = memory.streams.iter().enumerate().map(|(at, stream)| Extent {
+            kind: Kind::Stream(at),
+            alias_class: stream.alias_class,
+            stored: !stream.stores.is_empty(),
+        });
+        let indexed = memory.indexed.iter().enumerate().map(|(at, indexed)| Extent {
+            kind: Kind::Indexed(at),
+            alias_class: indexed.access.alias_class,
+            stored: indexed.is_store,
+        });
+        let fixed = memory.fixed.iter().enumerate().map(|(at, &(access, stored))| Extent {
+            kind: Kind::Fixed(at),
+            alias_class: access.alias_class,
+            stored,
+        });
+        let extents: Vec<Extent> = streams.chain(indexed).chain(fixed).collect();
+        let mut guards = Vec::new();
+        for (at, &b) in extents.iter().enumerate() {
+            for &a in extents[..at].iter().filter(|a| a.alias_class == b.alias_class && (a.stored || b.stored)) {
+                if window > 1 || self.outlives_store(a, b) || self.outlives_store(b, a) {
+                    let apart = self.apart(f, a, b, window.into())?;
+                    if !f.is_true(apart) && !guards.contains(&apart) {
+                        guards.push(apart);
+                    }
+                }
+            }
+        }
+        Some(guards)
+    }
+
+    /// Whether scalar code keeps elements of `held` in registers while `other` stores.
+    fn outlives_store(&self, held: Extent, other: Extent) -> bool {
+        other.stored
+            && match held.kind {
+                Kind::Stream(stream) => self.memory.streams[stream].forwards,
+                Kind::Indexed(_) => false,
+                Kind::Fixed(_) => true,
+            }
+    }
+
+    fn apart(&mut self, f: &mut Function, a: Extent, b: Extent, window: i64) -> Option<Value> {
+        match (a.kind, b.kind) {
+            (Kind::Stream(a), Kind::Stream(b)) => {
+                if let Some(apart) = keep_their_distance(f, &self.memory.streams[a], &self.memory.streams[b], window) {
+                    return Some(apart);
+                }
+            }
+            (Kind::Stream(read), Kind::Indexed(packed)) if self.packs_behind(read, packed) => {
+                // Packed stores never overtake the loads if they start no later.
+                let ((from, bytes), (to, _)) = (self.bounds(f, a)?, self.bounds(f, b)?);
+                let ahead = f.minus(to, from);
+                let zero = f.long(0);
+                return Some(outside(f, ahead, zero, bytes));
+            }
+            _ => {}
+        }
+        let ((a_start, a_bytes), (b_start, b_bytes)) = (self.bounds(f, a)?, self.bounds(f, b)?);
+        let (distance, before) = (f.minus(b_start, a_start), f.times_int(b_bytes, -1));
+        Some(outside(f, distance, before, a_bytes))
+    }
+
+    fn packs_behind(&self, read: usize, packed: usize) -> bool {
+        let (read, packed) = (&self.memory.streams[read], &self.memory.indexed[packed]);
+        let loaded_first = read.loads.iter().all(|load| load.step < packed.step);
+        packed.counter.is_some() && read.stride == Some(1) && read.inner.is_none() && read.stores.is_empty() && loaded_first
+    }
+
+    /// The first address of an extent, and its size.
+    fn bounds(&mut self, f: &mut Function, extent: Extent) -> Option<(Value, Value)> {
+        match extent.kind {
+            Kind::Stream(at) => {
+                let stream = &self.memory.streams[at];
+                let (origin, size, span) = (stream.origin, stream.size(), stream.span());
+                let [down, up] = self.travel(f, stream.index, stream.inner).map(|elements| f.times_int(elements, size));
+                let travelled = f.plus(down, up);
+                Some((f.minus(origin, down), f.plus_int(travelled, span)))
+            }
+            Kind::Indexed(at) => {
+                let indexed = self.memory.indexed[at];
+                let (array, size) = (indexed.access.array, indexed.access.ty.bytes().into());
+                let (start, elements) = match (indexed.counter, indexed.highest) {
+                    _ if !self.facts.is_invariant(f, array) => return None,
+                    (Some(counter), _) => {
+                        let first = self.packed_index(f, &indexed, self.carried[counter].init);
+                        (indexed_address(f, &indexed.access, first), self.trips)
+                    }
+                    (_, Some(highest)) => (array, f.long(highest + 1)),
+                    _ => (array, f.resized(*self.lengths.get(&array)?, Type::I64, false)),
+                };
+                Some((start, f.times_int(elements, size)))
+            }
+            Kind::Fixed(at) => {
+                let (access, _) = self.memory.fixed[at];
+                Some((element(f, &access), f.long(access.ty.bytes().into())))
+            }
+        }
+    }
+}
+
+/// Whether a stream's loads may see what the other stores in the same iteration, as when a map runs in place.
+pub fn reads_before(read: &Stream, written: &Stream) -> bool {
+    let first_store = written.stores.iter().map(|store| store.first_step).min();
+    read.stores.is_empty() && read.loads.iter().all(|load| Some(load.step) < first_store)
+}
+
+/// For two streams with one stride, the condition that their distance keeps them from meeting within a window.
+fn keep_their_distance(f: &mut Function, a: &Stream, b: &Stream, window: i64) -> Option<Value> {
+    let stride = a.stride.filter(|&stride| stride != 0 && b.stride == Some(stride))?;
+    if a.inner.is_some() || b.inner.is_some() {
+        return None;
+    }
+    let (first, second) = if a.stores.is_empty() { (a, b) } else { (b, a) };
+    let (step, reach) = (stride.abs() * a.size(), (window - 1) * stride.abs() * a.size());
+    // How far the second stream starts ahead of the first, in the direction in which they move.
+    let ahead = if stride > 0 {
+        f.minus(second.origin, first.origin)
+    } else {
+        let behind = f.minus(first.origin, second.origin);
+        f.plus_int(behind, first.span() - second.span())
+    };
+    let nearest = if reads_before(first, second) { step } else { -reach };
+    let (low, high) = (f.long(nearest - second.span()), f.long(reach + first.span()));
+    Some(outside(f, ahead, low, high))
+}
+
+/// Whether `value <= low || value >= high`, by one comparison.
+fn outside(f: &mut Function, value: Value, low: Value, high: Value) -> Value {
+    let [above, width] = [value, high].map(|value| {
+        let above = f.minus(value, low);
+        f.plus_int(above, -1)
+    });
+    f.test(Op::LeU, width, above)
+}

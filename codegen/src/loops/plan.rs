@@ -1,0 +1,294 @@
+//! Everything known about a loop before code is made for it.
+//!
+//! The fast version of a loop only advances its variables by some iterations. The loop as written follows it, and
+//! takes whatever is left: the iteration that exits or faults, or all of them if a guard fails.
+
+use adlc_ir::{FaultKind, Function, Label, Op, Pos, Stmt, Type, Value, Values};
+use rustc_hash::FxHashMap;
+
+use super::body::{Access, Action, Body, Variable};
+use super::carried::{Carried, Class, Origin};
+use super::facts::{Affine, Facts, INNER, MEMORY, MOST_CARRIED};
+use super::flatten::element;
+use super::memory::{Memory, Place};
+use super::nodes::{Nodes, Rewriter};
+use super::recurrence::Linear;
+use super::remark::{Guards, Obstacle, Reason};
+
+/// One thing to do before the fast loop.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Entry {
+    Guard(Value),
+    /// The guard that the loop runs as often as the chosen code needs.
+    EnoughTrips,
+    Load(Value),
+}
+
+/// A condition, known only as the loop runs, on which an iteration is left to the loop as written.
+#[derive(Clone, Copy)]
+pub struct Bail {
+    pub step: usize,
+    pub when: Value,
+}
+
+pub struct Plan {
+    pub body: Body,
+    pub facts: Facts,
+    pub entry: Vec<Entry>,
+    /// Whether each step has moved into the entry.
+    pub hoisted: Vec<bool>,
+    /// How many iterations the fast loop may do, as an `i64` below 2^32 + 1.
+    pub trips: Value,
+    pub inner_trips: Vec<Value>,
+    /// Whether the first step is an exit that is sure to be taken after `trips` iterations.
+    pub ends_at_first_exit: bool,
+    pub bails: Vec<Bail>,
+    /// Indices whose whole range a guard has shown to be in bounds.
+    pub bounded_indices: Vec<Value>,
+    pub lengths: FxHashMap<Value, Value>,
+    pub memory: Memory,
+    /// The loop's variables, then the elements kept in registers.
+    pub carried: Vec<Carried>,
+    /// The first reason found not to vectorise.
+    pub obstacle: Option<Obstacle>,
+}
+
+impl Plan {
+    pub fn new(f: &mut Function, body: Body) -> Result<Plan, Reason> {
+        if body.variables.len() > MOST_CARRIED / 2 {
+            return Err(Reason::TooLarge);
+        }
+        f.set_pos(body.pos);
+        let mut plan = Plan {
+            facts: Facts::new(),
+            entry: Vec::new(),
+            hoisted: vec![false; body.steps.len()],
+            trips: Value::NONE,
+            inner_trips: Vec::new(),
+            ends_at_first_exit: false,
+            bails: Vec::new(),
+            bounded_indices: Vec::new(),
+            lengths: FxHashMap::default(),
+            memory: Memory::default(),
+            carried: body.variables.iter().map(|&variable| Carried::new(variable, Origin::Variable)).collect(),
+            obstacle: None,
+            body,
+        };
+        plan.find_sources(f, true);
+        plan.find_inductions(f);
+        plan.count_trips(f)?;
+        plan.group_accesses(f)?;
+        Ok(plan)
+    }
+
+    pub fn obstruct(&mut self, pos: Pos, reason: Reason) {
+        self.obstacle.get_or_insert(Obstacle { pos, reason });
+    }
+
+    /// Whether the loop only looks for the iteration at which to leave.
+    pub fn only_searches(&self) -> bool {
+        !self.has_stores() && self.carried.iter().all(|carried| matches!(carried.class, Class::Induction))
+    }
+
+    pub fn exits_early(&self) -> bool {
+        self.body.staying().any(|(at, step)| matches!(step.action, Action::Exit(_)) && !self.hoisted[at])
+    }
+
+    /// Whether inner loops, if any, do better with the outer loop across the lanes than with vectors of their own.
+    pub fn suits_outer_vectors(&self, f: &Function) -> bool {
+        let inner = || self.memory.streams.iter().filter(|stream| stream.inner.is_some());
+        let contiguous = inner().all(|stream| matches!(stream.stride, Some(-1..=1)));
+        let variables = self.body.inner_loops.iter().flat_map(|inner| &inner.variables);
+        let ordered = !f.reassociate && variables.into_iter().any(|variable| f.ty(variable.current).is_float());
+        contiguous || ordered
+    }
+
+    /// The width of the narrowest elements that the loop goes through.
+    pub fn narrowest_bits(&self) -> u32 {
+        let streams = self.memory.streams.iter().filter(|stream| stream.stride != Some(0)).map(|stream| stream.ty);
+        let packed = self.memory.indexed.iter().filter(|indexed| indexed.is_store).map(|indexed| indexed.access.ty);
+        streams.chain(packed).map(Type::bits).min().unwrap_or(32)
+    }
+
+    pub fn guard(&mut self, f: &Function, holds: Value) {
+        if !f.is_true(holds) && !self.entry.contains(&Entry::Guard(holds)) {
+            self.entry.push(Entry::Guard(holds));
+        }
+    }
+
+    /// Loads an element on entry, once the guards so far have passed.
+    pub fn load_on_entry(&mut self, f: &mut Function, address: Value, ty: Type, alias_class: i64) -> Value {
+        let loaded = f.pinned(Op::Load, ty, &[address], alias_class);
+        self.entry.push(Entry::Load(loaded));
+        loaded
+    }
+
+    /// Says what each parameter and load depends on. With `hoist`, what depends on nothing moves to the entry.
+    pub fn find_sources(&mut self, f: &mut Function, hoist: bool) {
+        for (at, carried) in self.carried.iter().enumerate() {
+            self.facts.set_leaf(carried.current, 1 << at);
+        }
+        let mut inner = None;
+        for at in 0..self.body.steps.len() {
+            let step = self.body.steps[at].clone();
+            if step.inner != inner {
+                self.find_inner_sources(f, inner, step.inner);
+                inner = step.inner;
+            }
+            match step.action {
+                Action::Load(load) if self.hoisted[at] || self.is_carried(load.value) => {}
+                Action::Load(load) => {
+                    let address = self.facts.sources(f, load.array) | self.facts.sources(f, load.index);
+                    if hoist && address == 0 && !step.leaving && self.hoist_load(f, at, load) {
+                        continue;
+                    }
+                    let indexed = matches!(self.memory.places.get(&load.value), Some(Place::Indexed(_)));
+                    let condition = if indexed { self.facts.sources(f, step.when) } else { 0 };
+                    self.facts.set_leaf(load.value, MEMORY | address | condition);
+                }
+                Action::Check { ok, fault } if hoist && !step.leaving => {
+                    if let (FaultKind::OutOfBounds { array, .. }, Op::LtU) = (fault.kind, f[ok].op) {
+                        self.lengths.insert(array, f[ok].args[1]);
+                    }
+                    self.hoisted[at] = self.facts.is_invariant(f, ok);
+                    if self.hoisted[at] {
+                        self.guard(f, ok);
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.find_inner_sources(f, inner, None);
+    }
+
+    /// Moves from the steps of inner loop `from` to those of `to`. An inner loop's results depend on all of it.
+    fn find_inner_sources(&mut self, f: &Function, from: Option<usize>, to: Option<usize>) {
+        let loops = &self.body.inner_loops;
+        for variable in to.iter().flat_map(|&inner| &loops[inner].variables) {
+            let start = self.facts.sources(f, variable.init);
+            self.facts.set_leaf(variable.current, INNER | start);
+        }
+        if let Some(inner) = from.map(|inner| &loops[inner]) {
+            let sources = (inner.variables.iter().flat_map(|variable| [variable.init, variable.next]))
+                .fold(MEMORY, |sources, value| sources | self.facts.sources(f, value));
+            inner.results.iter().for_each(|&result| self.facts.set_leaf(result, sources & !INNER));
+        }
+    }
+
+    fn is_carried(&self, value: Value) -> bool {
+        self.carried.iter().any(|carried| carried.current == value)
+    }
+
+    /// Hoists the load of a fixed element. If the loop also stores to it, the element becomes a carried value.
+    fn hoist_load(&mut self, f: &mut Function, at: usize, load: Access) -> bool {
+        let changes = |store: &Access| store.array == load.array && !store.same_element(&load);
+        let moves_freely = |index: Value| !matches!(f[index].op, Op::Const | Op::Param | Op::Add | Op::Sub);
+        if self.body.stores().any(|store| changes(store) && moves_freely(store.index)) {
+            return false;
+        }
+        if self.body.stores().any(|store| store.same_element(&load)) {
+            return self.promote(f, load, Some(at));
+        }
+        self.hoisted[at] = true;
+        if !self.entry.contains(&Entry::Load(load.value)) {
+            self.entry.push(Entry::Load(load.value));
+            self.memory.fixed.push((load, false));
+        }
+        true
+    }
+
+    /// Keeps a fixed element that the loop stores to in a register. `loaded_at` is the step that loads it, if any.
+    pub fn promote(&mut self, f: &mut Function, cell: Access, loaded_at: Option<usize>) -> bool {
+        let address = element(f, &cell);
+        let current = loaded_at.map_or_else(|| f.pinned(Op::Load, cell.ty, &[address], cell.alias_class), |_| cell.value);
+        let (mut next, mut stored) = (current, false);
+        for (_, step) in self.body.staying() {
+            match &step.action {
+                Action::Store(store) if store.same_element(&cell) => {
+                    (next, stored) = (f.choose(step.when, store.value, next), true);
+                }
+                Action::Load(load) if load.same_element(&cell) && (load.value != current || stored && loaded_at.is_none()) => {
+                    return false;
+                }
+                _ => {}
+            }
+        }
+        if self.carried.len() == MOST_CARRIED {
+            return false;
+        }
+        let init = self.load_on_entry(f, address, cell.ty, cell.alias_class);
+        self.facts.set_leaf(current, 1 << self.carried.len());
+        self.carried.push(Carried::new(Variable { current, init, next }, Origin::Element(cell)));
+        self.memory.fixed.push((cell, true));
+        true
+    }
+
+    fn find_inductions(&mut self, f: &mut Function) {
+        for at in 0..self.body.variables.len() {
+            let variable = self.body.variables[at];
+            if let Some(step) = self.fixed_step(f, variable, 1 << at) {
+                let inner_step = f.int(f.ty(step), 0);
+                self.facts.set_induction(variable.current, Affine { start: variable.init, step, inner_step });
+                self.carried[at].class = Class::Induction;
+            }
+        }
+        let inner: Vec<Variable> = self.body.inner_loops.iter().flat_map(|inner| inner.variables.clone()).collect();
+        for variable in inner {
+            let start = self.facts.affine(f, variable.init);
+            if let Some((start, inner_step)) = start.zip(self.fixed_step(f, variable, INNER)) {
+                self.facts.set_induction(variable.current, Affine { inner_step, ..start });
+            }
+        }
+    }
+
+    fn fixed_step(&mut self, f: &mut Function, variable: Variable, source: u64) -> Option<Value> {
+        let ty = f.ty(variable.current);
+        if !ty.is_int() || self.facts.sources(f, variable.next) & MEMORY != 0 {
+            return None;
+        }
+        let linear = Linear::of(f, &mut self.facts, variable, source)?;
+        let plain = linear.kept.is_none() && f.as_int(linear.scale) == Some(1);
+        (plain && self.facts.is_invariant(f, linear.term)).then_some(linear.term)
+    }
+
+    /// The statements of the entry, followed by the `overlaps` guards. A failed guard jumps to `slow`.
+    pub fn enter(&self, f: &mut Function, least_trips: u32, overlaps: &[Value], slow: Label) -> (Vec<Stmt>, Guards) {
+        let inits: Values = self.body.variables.iter().map(|variable| variable.init).collect();
+        let least = f.long(least_trips.into());
+        let enough = f.test(Op::Le, least, self.trips);
+        let entry = self.entry.iter().copied().chain(overlaps.iter().map(|&apart| Entry::Guard(apart)));
+        let stmts = entry.map(|entry| match entry {
+            Entry::Guard(holds) => f.jump_unless(holds, slow, inits.clone()),
+            Entry::EnoughTrips => f.jump_unless(enough, slow, inits.clone()),
+            Entry::Load(load) => Stmt::Eval(load),
+        });
+        let ranges = self.entry.iter().filter(|entry| matches!(entry, Entry::Guard(_))).count() as u32;
+        (stmts.collect(), Guards { ranges, overlaps: overlaps.len() as u32 })
+    }
+
+    /// The value of each induction after `done` iterations, and `other(position)` for every other variable.
+    pub fn variables_after(&mut self, f: &mut Function, done: Value, other: impl Fn(usize) -> Value) -> Values {
+        let variables = self.body.variables.iter().enumerate();
+        variables
+            .map(|(at, variable)| match self.facts.affine(f, variable.current) {
+                Some(affine) => affine.at(f, done),
+                None => other(at),
+            })
+            .collect()
+    }
+
+    /// Leaves the fast loop with the given variables: by the loop's first exit if that applies, or else to `slow`.
+    pub fn leave(&self, f: &mut Function, values: Values, did_all_trips: bool, slow: Label, stmts: &mut Vec<Stmt>) {
+        if let Some(step @ super::body::Step { action: Action::Exit(exit), .. }) = self.body.steps.first() {
+            let mut rewriter = Rewriter::new();
+            self.body.variables.iter().zip(&values).for_each(|(variable, &value)| rewriter.bind(variable.current, value));
+            let exit = rewriter.rewrite_exit(f, exit);
+            if did_all_trips && self.ends_at_first_exit {
+                return stmts.push(exit);
+            }
+            let ends = rewriter.rewrite(f, step.when);
+            stmts.push(f.only_if(ends, vec![exit]));
+        }
+        stmts.push(Stmt::Jump { label: slow, args: values });
+    }
+}

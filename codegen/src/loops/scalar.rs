@@ -1,0 +1,207 @@
+//! The fast version of a loop that stays scalar: unrolled, and without the checks that guards cover.
+
+use adlc_arch::Target;
+use adlc_ir::{FaultKind, Function, Label, Op, Stmt, Type, Value, Values};
+
+use super::body::{Access, Action, Step};
+use super::carried::{Class, Origin};
+use super::division::divide_by_invariant;
+use super::estimate::Estimate;
+use super::memory::indexed_address;
+use super::nodes::{Nodes, Rewriter};
+use super::plan::Plan;
+use super::remark::Guards;
+
+/// The cycles of an unrolled body against which its counter and branch no longer show.
+const AMPLE_CYCLES: f32 = 3.0;
+const MOST_UNROLLED: u32 = 4;
+
+/// The cycles of one scalar iteration.
+#[derive(Clone, Copy)]
+pub struct ScalarCycles {
+    pub throughput: f32,
+    pub recurrence: f32,
+}
+
+impl Plan {
+    pub fn scalar_cycles(&self, f: &Function, target: &Target) -> ScalarCycles {
+        let oldest = self.carried.iter().map(|carried| carried.current).min();
+        let mut estimate = Estimate::new(f, target, oldest.unwrap_or(Value::new(0)));
+        for (_, step) in self.body.staying().filter(|&(at, _)| !self.hoisted[at]) {
+            estimate.compute(step.when);
+            match &step.action {
+                Action::Load(load) => estimate.compute(load.value),
+                Action::Store(store) => {
+                    estimate.compute(store.value);
+                    estimate.add(Op::Store, Type::VOID, &[Type::I64, store.ty]);
+                }
+                &Action::Check { ok, .. } => estimate.compute(ok),
+                Action::Exit(_) => {}
+            }
+        }
+        let inner = self.body.inner_loops.iter().flat_map(|inner| inner.variables.iter().copied());
+        let outer = self.carried.iter().filter(|carried| !matches!(carried.class, Class::Induction) && carried.distance() == 1);
+        let variables = outer.map(|carried| carried.variable()).chain(inner);
+        variables.clone().for_each(|variable| estimate.compute(variable.next));
+        let recurrence = variables.map(|variable| estimate.chain(variable.current, variable.next)).max();
+        ScalarCycles { throughput: estimate.throughput_cycles(), recurrence: recurrence.unwrap_or(0) as f32 }
+    }
+
+    /// The statements that run the loop's iterations, but for a few last ones, and then leave it or jump to `slow`.
+    pub fn scalar_loop(&mut self, f: &mut Function, target: &Target, slow: Label) -> Option<(Vec<Stmt>, Guards)> {
+        let overlaps = self.overlap_guards(f, 1)?;
+        let cycles = self.scalar_cycles(f, target);
+        let wanted = AMPLE_CYCLES / cycles.throughput.max(cycles.recurrence);
+        let unroll = (wanted.ceil() as u32).clamp(1, MOST_UNROLLED).next_power_of_two();
+        let (mut stmts, guards) = self.enter(f, unroll, &overlaps, slow);
+        let held: Vec<usize> = (0..self.carried.len())
+            .filter(|&at| !matches!(self.carried[at].class, Class::Induction) && self.carried[at].distance() == 1)
+            .collect();
+        let inits: Values = [f.long(0)].into_iter().chain(held.iter().map(|&at| self.carried[at].init)).collect();
+        f.set_pos(self.body.pos);
+        let (repeat, finished) = (f.label_for(&inits), f.label_for(&inits));
+        let (mut values, mut repeated) = (f[repeat].params.clone(), Vec::new());
+        let index = values[0];
+        for later in 0..unroll {
+            let mut iteration = Iteration { plan: self, f, rewriter: Rewriter::new(), counted: Some((index, later.into())) };
+            held.iter().zip(&values[1..]).for_each(|(&at, &value)| iteration.rewriter.bind(iteration.plan.carried[at].current, value));
+            iteration.run(&mut repeated);
+            for (&at, value) in held.iter().zip(&mut values[1..]) {
+                *value = iteration.rewrite(iteration.plan.carried[at].next);
+            }
+        }
+        values[0] = f.plus_int(index, unroll.into());
+        let last_start = f.plus_int(self.trips, -i64::from(unroll));
+        let more = f.test(Op::Le, values[0], last_start);
+        repeated.extend([f.jump_if(more, repeat, values.clone()), Stmt::Jump { label: finished, args: values }]);
+        let repeated = Stmt::Loop { label: repeat, inits, body: f.new_region(repeated) };
+        stmts.push(f.block(finished, vec![repeated]));
+        let finals = f[finished].params.clone();
+        let values = self.variables_after(f, finals[0], |at| finals[1 + held.partition_point(|&other| other < at)]);
+        self.leave(f, values, unroll == 1, slow, &mut stmts);
+        Some((stmts, guards))
+    }
+}
+
+/// Makes the statements of one iteration.
+pub struct Iteration<'a> {
+    pub plan: &'a mut Plan,
+    pub f: &'a mut Function,
+    pub rewriter: Rewriter,
+    /// The iteration as an index and a constant, if the plan's entry has run. Otherwise every step is made.
+    pub counted: Option<(Value, i64)>,
+}
+
+impl Iteration<'_> {
+    pub fn rewrite(&mut self, value: Value) -> Value {
+        let facts = &mut self.plan.facts;
+        self.rewriter.rewrite_with(self.f, value, &mut |f, source, made| {
+            let (node, divisor) = (f[made], f[source].args[1]);
+            let divides = matches!(node.op, Op::Div | Op::Rem | Op::DivU | Op::RemU) && node.ty.is_int() && node.op == f[source].op;
+            if divides && !f.is_constant(divisor) && facts.is_invariant(f, divisor) && !facts.is_invariant(f, source) {
+                return divide_by_invariant(f, node.op, node.args[0], divisor, Type::BOOL);
+            }
+            made
+        })
+    }
+
+    pub fn run(&mut self, stmts: &mut Vec<Stmt>) {
+        if let Some((index, later)) = self.counted {
+            let iteration = self.f.plus_int(index, later);
+            for at in 0..self.plan.body.variables.len() {
+                let current = self.plan.carried[at].current;
+                if let Some(affine) = self.plan.facts.affine(self.f, current) {
+                    self.rewriter.bind(current, affine.at(self.f, iteration));
+                }
+            }
+        }
+        let steps = self.plan.body.steps.iter().enumerate().filter(|&(at, step)| !self.is_done_on_entry(at, step));
+        let steps: Vec<Step> = steps.map(|(_, step)| step.clone()).collect();
+        for group in steps.chunk_by(|a, b| a.when == b.when) {
+            let guarded = |step: &Step| matches!(step.action, Action::Load(load) if self.stream_of(&load).is_some() && !step.leaving);
+            let when = if group.iter().all(guarded) { self.f.bool(true) } else { self.rewrite(group[0].when) };
+            let (mut made, mut loads) = (Vec::new(), Vec::new());
+            group.iter().for_each(|step| self.step(step, &mut made, &mut loads));
+            self.conditionally(when, made, &loads, stmts);
+        }
+    }
+
+    fn is_done_on_entry(&self, at: usize, step: &Step) -> bool {
+        let carried = |load: &Access| self.plan.carried.iter().any(|carried| carried.current == load.value && carried.distance() == 1);
+        self.counted.is_some() && (self.plan.hoisted[at] || matches!(&step.action, Action::Load(load) if carried(load)))
+    }
+
+    /// Runs `made` if `when` holds. Where it does not, nothing reads the values of `loads`.
+    fn conditionally(&mut self, when: Value, mut made: Vec<Stmt>, loads: &[(Value, Value)], stmts: &mut Vec<Stmt>) {
+        let f = &mut *self.f;
+        if f.is_true(when) {
+            return stmts.append(&mut made);
+        }
+        if loads.is_empty() || matches!(made.last(), Some(Stmt::Jump { .. } | Stmt::Return(_))) {
+            return stmts.push(f.only_if(when, made));
+        }
+        let loaded: Values = loads.iter().map(|&(_, loaded)| loaded).collect();
+        let (label, zeros) = (f.label_for(&loaded), loaded.iter().map(|&loaded| f.int(f.ty(loaded), 0)).collect());
+        made.push(Stmt::Jump { label, args: loaded });
+        let arms = vec![f.only_if(when, made), Stmt::Jump { label, args: zeros }];
+        stmts.push(f.block(label, arms));
+        loads.iter().zip(&f[label].params).for_each(|(&(source, _), &merged)| self.rewriter.bind(source, merged));
+    }
+
+    fn step(&mut self, step: &Step, made: &mut Vec<Stmt>, loads: &mut Vec<(Value, Value)>) {
+        let stmt = match &step.action {
+            Action::Load(load) => {
+                let address = self.address(load);
+                let loaded = self.f.pinned(Op::Load, load.ty, &[address], load.alias_class);
+                self.rewriter.bind(load.value, loaded);
+                loads.push((load.value, loaded));
+                Stmt::Eval(loaded)
+            }
+            Action::Store(store) => {
+                let (value, address) = (self.rewrite(store.value), self.address(store));
+                Stmt::Eval(self.f.pinned(Op::Store, Type::VOID, &[address, value], store.alias_class))
+            }
+            &Action::Check { ok, mut fault } => {
+                if let FaultKind::OutOfBounds { array, index } = &mut fault.kind {
+                    [*array, *index] = [*array, *index].map(|value| self.rewrite(value));
+                }
+                Stmt::Check { ok: self.rewrite(ok), fault: self.f.new_fault(fault.kind, fault.pos) }
+            }
+            Action::Exit(exit) => self.rewriter.rewrite_exit(self.f, exit),
+        };
+        made.push(stmt);
+    }
+
+    fn stream_of(&self, access: &Access) -> Option<(usize, i64)> {
+        let streams = self.plan.memory.streams.iter().enumerate().filter(|_| self.counted.is_some());
+        streams.into_iter().find_map(|(at, stream)| {
+            let loads = stream.loads.iter().map(|load| (&load.access, load.offset));
+            let mut accesses = loads.chain(stream.stores.iter().map(|store| (&store.access, store.offset)));
+            accesses.find(|(other, _)| other.same_element(access)).map(|(_, offset)| (at, offset))
+        })
+    }
+
+    fn address(&mut self, access: &Access) -> Value {
+        let address = match self.stream_of(access).zip(self.counted) {
+            Some(((stream, offset), (index, later))) => self.plan.memory.streams[stream].address(self.f, index, later, offset),
+            None => {
+                let access = Access { array: self.rewrite(access.array), index: self.rewrite(access.index), ..*access };
+                if self.counted.is_some() { indexed_address(self.f, &access, access.index) } else { super::flatten::element(self.f, &access) }
+            }
+        };
+        self.f.set_pos(access.pos);
+        address
+    }
+}
+
+impl Plan {
+    /// Stores the elements that the vector loop kept in registers. `value` gives each by its place among the carried.
+    pub fn store_elements(&self, f: &mut Function, value: impl Fn(usize) -> Value, stmts: &mut Vec<Stmt>) {
+        for (at, carried) in self.carried.iter().enumerate() {
+            if let Origin::Element(cell) = carried.origin {
+                let address = super::flatten::element(f, &cell);
+                stmts.push(Stmt::Eval(f.pinned(Op::Store, Type::VOID, &[address, value(at)], cell.alias_class)));
+            }
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Loads of streams: unit, reversed and interleaved.
+
+use adlc_ir::{Op, Type, Value};
+
+use super::layout::{Parts, collect_lanes, recast, resize, shuffle};
+use super::window::{Active, Window};
+use crate::loops::memory::{Place, Stream};
+use crate::loops::nodes::Nodes;
+
+/// Up to this stride, loading everything and picking lanes beats loading each lane.
+pub const MOST_INTERLEAVED: i64 = 8;
+
+/// The loads of one iteration that lie within one stride of each other.
+#[derive(Clone, Copy)]
+struct Group {
+    stream: usize,
+    first: i64,
+    /// The elements from the first to the last of them.
+    width: u32,
+    stride: u32,
+}
+
+impl Window<'_, '_> {
+    pub fn stream(&self, stream: usize) -> &Stream {
+        &self.cx.plan.memory.streams[stream]
+    }
+
+    /// Whether a stream's elements lie in memory in the opposite order to the lanes.
+    pub fn is_flipped(&self, stream: usize) -> bool {
+        (self.stream(stream).stride < Some(0)) != self.cx.mirrored
+    }
+
+    /// The address of `offset` in the iteration of the window, counted from `at.index`, that `iteration` gives.
+    pub fn element_address(&mut self, stream: usize, iteration: i64, offset: i64) -> Value {
+        let (f, stream) = (&mut *self.cx.f, &self.cx.plan.memory.streams[stream]);
+        let address = stream.address(f, self.at.index, iteration, offset);
+        let Some(&(counter, _)) = stream.inner.and_then(|inner| self.inner.get(&inner)) else { return address };
+        let step = f.resized(stream.index.inner_step, Type::I64, true);
+        let elements = f.times(counter, step);
+        let bytes = f.times_int(elements, stream.size());
+        f.plus(address, bytes)
+    }
+
+    /// The lowest address of `offset` in the window.
+    pub fn lowest_address(&mut self, stream: usize, offset: i64) -> Value {
+        let downwards = self.stream(stream).stride < Some(0);
+        self.element_address(stream, self.at.offset + if downwards { i64::from(self.layout.lanes) - 1 } else { 0 }, offset)
+    }
+
+    /// Loads from a stream, before every store that follows any of its loads.
+    pub fn load(&mut self, stream: usize, ty: Type, address: Value, mask: Option<Value>) -> Value {
+        let (latest, &Stream { alias_class, inner, pos, .. }) = (self.first_store_after_loads(stream), self.stream(stream));
+        self.cx.f.set_pos(pos);
+        let load = match mask {
+            Some(mask) => self.cx.f.pinned(Op::LoadMasked, ty, &[address, mask], alias_class),
+            None => self.cx.f.pinned(Op::Load, ty, &[address], alias_class),
+        };
+        self.place_load(load, latest, inner)
+    }
+
+    pub fn stream_lanes(&mut self, stream: usize, offset: i64) -> Parts {
+        let (ty, layout) = (self.stream(stream).ty, self.layout);
+        if self.stream(stream).stride == Some(0) {
+            let element = self.stream_lane(stream, offset, 0);
+            return layout.repeat(layout.splat(self.cx.f, element, ty), ty.bits());
+        }
+        let Some(group) = self.group(stream, offset) else {
+            self.cx.usage.note("strided access");
+            return self.assemble(ty, |window, lane| window.stream_lane(stream, offset, lane));
+        };
+        let registers = self.registers(group);
+        let in_order = if group.stride == 1 { registers } else { self.deinterleave(group, &registers, offset - group.first) };
+        if self.is_flipped(stream) {
+            self.cx.usage.note("reversed access");
+            return layout.reverse(self.cx.f, &in_order);
+        }
+        in_order
+    }
+
+    fn group(&self, stream: usize, offset: i64) -> Option<Group> {
+        let stride = self.stream(stream).stride.map(i64::abs).filter(|stride| (1..=MOST_INTERLEAVED).contains(stride))?;
+        let offsets = || self.stream(stream).loads.iter().map(|load| load.offset);
+        let lowest = offsets().min()?;
+        let members = || offsets().filter(|other| (other - lowest) / stride == (offset - lowest) / stride);
+        let first = members().min()?;
+        Some(Group { stream, first, width: (members().max()? - first + 1) as u32, stride: stride as u32 })
+    }
+
+    /// How far the last register of a group is moved back, so that it ends at the last element that is loaded.
+    fn overhang(&self, group: Group) -> i64 {
+        if self.at.masked { 0 } else { (group.stride - group.width).into() }
+    }
+
+    /// The memory of a group, in as many registers as it takes.
+    fn registers(&mut self, group: Group) -> Parts {
+        if let Some(known) = self.loaded.get(&(group.stream, group.first, 0)) {
+            return known.clone();
+        }
+        let (layout, lane) = (self.layout, self.stream(group.stream).ty);
+        let (ty, per_part) = (layout.ty(lane), layout.per_part(lane.bits()));
+        let length = (layout.lanes - 1) * group.stride + group.width;
+        let downwards = self.stream(group.stream).stride < Some(0);
+        let active = if self.at.masked { self.at.active } else { Active::All };
+        let masks = self.at.masked.then(|| self.element_range(active, downwards, lane.bits(), group.stride, length)).flatten();
+        let start = self.lowest_address(group.stream, group.first);
+        let last_start = i64::from(layout.lanes * group.stride - per_part) - self.overhang(group);
+        let registers: Parts = (0..layout.parts(lane.bits()) * group.stride)
+            .map(|at| {
+                let address = self.cx.f.plus_int(start, last_start.min((at * per_part).into()) * i64::from(lane.bytes()));
+                let mask = masks.as_ref().map(|masks| masks[at as usize]);
+                let loaded = self.load(group.stream, if mask.is_some() { ty } else { ty.with_lanes(per_part) }, address, mask);
+                resize(self.cx.f, loaded, ty.lanes())
+            })
+            .collect();
+        self.loaded.insert((group.stream, group.first, 0), registers.clone());
+        registers
+    }
+
+    fn deinterleave(&mut self, group: Group, registers: &[Value], member: i64) -> Parts {
+        self.cx.usage.note("interleaved access");
+        let (overhang, f) = (self.overhang(group), &mut *self.cx.f);
+        let ty = f.ty(registers[0]);
+        let (per_part, stride) = (i64::from(self.layout.per_part(ty.lane_bits())), i64::from(group.stride));
+        if group.stride.is_power_of_two() && overhang == 0 && per_part == ty.lanes().into() {
+            // Halving the stride at each step lets the members share their shuffles.
+            return (0..stride.ilog2()).fold(Parts::from_slice(registers), |registers, bit| {
+                registers.chunks(2).map(|pair| shuffle(f, pair[0], pair[1], |lane| 2 * lane + (member >> bit & 1))).collect()
+            });
+        }
+        let last_start = (registers.len() as i64 - 1) * per_part - overhang;
+        let source = |element: i64| {
+            let register = element / per_part;
+            (register as usize, element - last_start.min(register * per_part))
+        };
+        (0..registers.len() as i64 / stride)
+            .map(|part| collect_lanes(f, registers, |lane| (lane < per_part).then(|| source((part * per_part + lane) * stride + member))))
+            .collect()
+    }
+
+    /// The stream element that `value` loads from memory in vectors, if it is one.
+    fn loaded_group(&self, value: Value, bits: u32) -> Option<(Group, i64)> {
+        let &Place::Stream { stream, offset } = self.cx.plan.memory.places.get(&value)? else { return None };
+        let plain = self.stream(stream).ty.bits() == bits && !self.is_flipped(stream) && self.carried_by(value).is_none();
+        Some((self.group(stream, offset).filter(|_| plain)?, offset))
+    }
+
+    /// A unit-stride value, loaded in as many pieces as lanes of `wider` bits have parts.
+    pub fn loaded_pieces(&mut self, value: Value, bits: u32, wider: u32) -> Option<Parts> {
+        let (group, offset) = self.loaded_group(value, bits)?;
+        (group.stride == 1 && !self.at.masked && wider > bits).then_some(())?;
+        if let Some(known) = self.loaded.get(&(group.stream, offset, wider)) {
+            return Some(known.clone());
+        }
+        let (per_part, lane) = (self.layout.per_part(wider), self.stream(group.stream).ty);
+        let start = self.lowest_address(group.stream, offset);
+        let pieces: Parts = (0..self.layout.parts(wider))
+            .map(|part| {
+                let address = self.cx.f.plus_int(start, (part * per_part * lane.bytes()).into());
+                self.load(group.stream, Type::vector(lane, per_part), address, None)
+            })
+            .collect();
+        self.loaded.insert((group.stream, offset, wider), pieces.clone());
+        Some(pieces)
+    }
+
+    /// A member of a group that is as wide as the lanes wanted, which shifts take out of it without a shuffle.
+    pub fn extended_in_place(&mut self, value: Value, from: u32, to: u32, signed: bool) -> Option<Parts> {
+        let (group, offset) = self.loaded_group(value, from)?;
+        (group.stride * from == to && !self.layout.is_padded(from)).then_some(())?;
+        self.cx.usage.note("interleaved access");
+        let (registers, layout) = (self.registers(group), self.layout);
+        (registers.len() as u32 == layout.parts(to)).then_some(())?;
+        let (mut fields, member) = (Parts::new(), offset - group.first);
+        for (at, &register) in registers.iter().enumerate() {
+            let wide = recast(self.cx.f, register, Type::int(to));
+            let field = member + if at + 1 == registers.len() { self.overhang(group) } else { 0 };
+            fields.extend(self.field(&[wide], field, from, signed));
+        }
+        Some(fields)
+    }
+}

@@ -1,0 +1,71 @@
+//! The vector version of a loop: one widened body, placed as often as the loop's parts need it.
+//!
+//! ```text
+//! guards
+//! if the loop is long:  a partial window that aligns an array, then the unrolled loop
+//! while a window fits:  one window
+//! the tail:             one partial window
+//! ```
+
+mod by_lane;
+mod idioms;
+mod inner;
+mod layout;
+mod linear;
+mod loads;
+mod masks;
+mod ramps;
+mod reductions;
+mod scans;
+mod selections;
+mod shape;
+mod skeleton;
+mod state;
+mod stores;
+mod sums;
+mod tables;
+mod values;
+mod window;
+
+use adlc_arch::Target;
+use adlc_ir::{Function, Label, Stmt};
+use rustc_hash::FxHashMap;
+
+use self::window::{Context, Usage};
+use super::plan::Plan;
+use super::remark::{Guards, Obstacle, Reason, Vectorized};
+
+/// The statements that run a loop in vectors, and then leave it or jump to `slow`.
+pub fn vectorize(
+    f: &mut Function,
+    plan: &mut Plan,
+    target: &Target,
+    unroll: Option<u32>,
+    slow: Label,
+) -> Result<(Vec<Stmt>, Guards, Vectorized), Obstacle> {
+    plan.obstacle.map_or(Ok(()), Err)?;
+    let mut cx = Context {
+        f,
+        plan,
+        target,
+        mirrored: false,
+        prelude: Vec::new(),
+        tables: FxHashMap::default(),
+        repeat: None,
+        ramps: Vec::new(),
+        usage: Usage::default(),
+    };
+    let (shape, single) = cx.choose_shape(unroll)?;
+    let unbounded = Obstacle { pos: cx.plan.body.pos, reason: Reason::VaryingArray };
+    let overlaps = cx.plan.overlap_guards(cx.f, shape.window()).ok_or(unbounded)?;
+    let (mut stmts, guards) = cx.plan.enter(cx.f, shape.least_trips(), &overlaps, slow);
+    let loops = cx.assemble_loops(&shape, single, slow);
+    stmts.extend(cx.prelude.drain(..).chain(loops));
+    for feature in cx.plan.carried.iter().filter_map(|carried| carried.feature()) {
+        cx.usage.note(feature);
+    }
+    if cx.plan.exits_early() {
+        cx.usage.note("early exit");
+    }
+    Ok((stmts, guards, shape.describe(cx.usage)))
+}

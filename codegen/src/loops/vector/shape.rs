@@ -1,0 +1,265 @@
+//! Decides whether to vectorise, how wide, how far to unroll and how to finish, by making one window and timing it.
+
+use adlc_ir::{Op, Pos, Type};
+
+use super::layout::{BLOCK_BITS, Layout};
+use super::skeleton::Single;
+use super::window::{Context, Usage};
+use crate::loops::carried::{Carried, Class, Origin};
+use crate::loops::estimate::Estimate;
+use crate::loops::fold::{Fold, Role};
+use crate::loops::nodes::Nodes;
+use crate::loops::overlap::reads_before;
+use crate::loops::remark::{Obstacle, Reason, Tail, Vectorized};
+
+/// More registers than this for one value crowd out the others.
+const MOST_PARTS: u32 = 4;
+const MOST_UNROLLED: u32 = 4;
+/// A limit on what the caller may ask for.
+const MOST_FORCED_UNROLL: u32 = 16;
+/// The cycles of an unrolled body against which its counter and branch no longer show.
+const AMPLE_CYCLES: f32 = 3.0;
+/// Vector code must save this share of the scalar time, since the model is rough and vectors take longer to set up.
+const LEAST_GAIN: f32 = 0.15;
+
+pub struct Shape {
+    pub layout: Layout,
+    pub unroll: u32,
+    /// Whether the unrolled loop is one window of more lanes, so that its inner loop runs only once.
+    pub jams: bool,
+    /// Whether the unrolled windows share one test of their bails, which puts all their loads first.
+    pub shares_test: bool,
+    pub tail: Tail,
+    /// Whether overlapping windows must load before either stores, since the loop may run in place.
+    pub in_pairs: bool,
+    /// The stream whose accesses the unrolled loop aligns.
+    pub aligned: Option<usize>,
+    pub cycles: f32,
+}
+
+impl Shape {
+    /// How many consecutive iterations may have their accesses reordered.
+    pub fn window(&self) -> u32 {
+        let together = if self.jams || self.shares_test { self.unroll } else { 1 };
+        self.layout.lanes * together.max(1 + u32::from(self.in_pairs))
+    }
+
+    pub fn least_trips(&self) -> u32 {
+        if self.tail == Tail::Masked { 1 } else { self.layout.lanes }
+    }
+
+    /// The iterations that the loops leave for the tail at least.
+    pub fn reserve(&self) -> u32 {
+        match self.tail {
+            Tail::Scalar => 0,
+            _ if self.in_pairs => self.layout.lanes,
+            _ => 1,
+        }
+    }
+
+    pub fn describe(&self, usage: Usage) -> Vectorized {
+        Vectorized {
+            lanes: self.layout.lanes,
+            bits: self.layout.ty(Type::int(widest(usage.all_bits))).bits(),
+            unroll: self.unroll,
+            tail: self.tail,
+            aligns: self.aligned.is_some(),
+            cycles: self.cycles,
+            features: usage.features,
+        }
+    }
+}
+
+fn widest(widths: u32) -> u32 {
+    1 << widths.max(8).ilog2()
+}
+
+impl Carried {
+    /// Whether a window may repeat or skip iterations, with their lanes off, without harm to the value.
+    fn allows_overlap(&self) -> bool {
+        match self.class {
+            Class::Induction | Class::Fold(Fold { role: Role::Reduce, .. }) | Class::Best(_) | Class::Latest { .. } => true,
+            Class::Delayed { .. } => !self.observed && !matches!(self.origin, Origin::Stream { .. }),
+            _ => false,
+        }
+    }
+
+    /// Whether the order of the lanes and the position of the window are nothing to the value.
+    fn ignores_lane_order(&self) -> bool {
+        self.allows_overlap() && !matches!(self.class, Class::Fold(Fold { scale: Some(_), .. }) | Class::Delayed { .. })
+    }
+
+    pub fn is_weighted_sum(&self) -> bool {
+        matches!(self.class, Class::Fold(Fold { role: Role::Reduce, scale: Some(_), .. }))
+    }
+}
+
+impl Context<'_> {
+    pub fn choose_shape(&mut self, unroll: Option<u32>) -> Result<(Shape, Single), Obstacle> {
+        self.check_accesses()?;
+        self.prepare();
+        let register_bits = self.target.vector_bits();
+        let (most_lanes, pos) = self.most_lanes();
+        let lanes = (register_bits / self.plan.narrowest_bits()).min(1 << most_lanes.ilog2());
+        if lanes < 2 {
+            return Err(Obstacle { pos, reason: Reason::DependentAccess });
+        }
+        let mut layout = Layout { lanes, register_bits, masks: self.target.has_masks() };
+        let mut single = self.single_loop(layout);
+        // Elements that are only loaded and widened need not fill a register.
+        let working = 1 << self.usage.working_bits.trailing_zeros().min(6);
+        let widest = widest(self.usage.all_bits);
+        let lanes = lanes.min(register_bits / working).min(MOST_PARTS * register_bits / widest);
+        let fitted = Layout { lanes, register_bits: register_bits.min(lanes * widest).max(BLOCK_BITS), ..layout };
+        if fitted != layout && self.usage.working_bits != 0 {
+            (layout, self.usage) = (fitted, Usage::default());
+            self.prelude.clear();
+            self.tables.clear();
+            single = self.single_loop(layout);
+        }
+        Ok((self.shape_around(layout, &single, unroll, most_lanes)?, single))
+    }
+
+    fn check_accesses(&mut self) -> Result<(), Obstacle> {
+        for stream in self.plan.memory.streams.iter().filter(|stream| !matches!(stream.stride, Some(1 | -1))) {
+            if let Some(store) = stream.stores.iter().find(|store| !self.f.is_true(store.when) && !stream.stores_fill_stride()) {
+                return Err(Obstacle { pos: store.access.pos, reason: Reason::ConditionalStridedStore });
+            }
+        }
+        for (at, indexed) in self.plan.memory.indexed.iter().enumerate() {
+            let (memory, access) = (&self.plan.memory, indexed.access);
+            let stored = memory.streams.iter().any(|stream| stream.array == access.array && !stream.stores.is_empty());
+            let others = memory.indexed[..at].iter().filter(|other| other.access.array == access.array);
+            if stored || others.into_iter().any(|other| other.is_store || indexed.is_store) {
+                return Err(Obstacle { pos: access.pos, reason: Reason::DependentAccess });
+            }
+            if indexed.is_store && !self.has_masked(Op::StoreMasked, access.ty) {
+                return Err(Obstacle { pos: access.pos, reason: Reason::NoMaskedStore });
+            }
+        }
+        Ok(())
+    }
+
+    fn has_masked(&self, op: Op, lane: Type) -> bool {
+        let layout = Layout { lanes: 64, register_bits: self.target.vector_bits(), masks: self.target.has_masks() };
+        let (ty, mask) = (layout.ty(lane), layout.mask_ty(lane.bits()));
+        match op {
+            Op::LoadMasked => self.target.cost(op, ty, &[Type::I64, mask]).is_some(),
+            _ => self.target.cost(op, Type::VOID, &[Type::I64, ty, mask]).is_some(),
+        }
+    }
+
+    /// Settles what does not depend on the width.
+    fn prepare(&mut self) {
+        let (f, plan) = (&mut *self.f, &mut *self.plan);
+        let direction: i64 = plan.memory.streams.iter().map(|stream| stream.stride.unwrap_or(0).signum()).sum();
+        self.mirrored = direction < 0 && plan.carried.iter().all(Carried::ignores_lane_order);
+        // A weighted sum needs the tail at the top of its window, and scans and bails need it at the bottom.
+        if !plan.bails.is_empty() || !plan.carried.iter().all(Carried::allows_overlap) {
+            for carried in plan.carried.iter_mut().filter(|carried| carried.is_weighted_sum()) {
+                if let Class::Fold(fold) = &mut carried.class {
+                    fold.role = Role::Scan;
+                }
+            }
+        }
+        for load in plan.memory.indexed.clone().iter().filter(|load| !load.is_store && load.highest.is_none()) {
+            if let Some(&length) = plan.lengths.get(&load.access.array).filter(|_| !f.is_true(load.when)) {
+                let zero = f.int(Type::I32, 0);
+                let has_first = f.test(Op::LtU, zero, length);
+                plan.guard(f, has_first);
+            }
+        }
+        // Stamps are 32 bits wide. A stream that moves has already shown that they fit.
+        let stamped = plan.carried.iter().any(|carried| matches!(carried.class, Class::Best(_) | Class::Latest { .. }));
+        if stamped && plan.memory.streams.iter().all(|stream| stream.stride.unwrap_or(0) == 0) {
+            let most = f.long(i32::MAX.into());
+            let fits = f.test(Op::Le, plan.trips, most);
+            plan.guard(f, fits);
+        }
+    }
+
+    /// The most iterations that the loop's dependences let run at once, and the access that says so.
+    fn most_lanes(&self) -> (u32, Pos) {
+        let cyclic = self.plan.carried.iter().filter(|carried| matches!(carried.class, Class::Delayed { cyclic: true }));
+        let in_registers = cyclic.map(|carried| (carried.distance(), self.f.pos(carried.current)));
+        let in_memory = self.plan.memory.shortest_distance.map(|(distance, pos)| (distance.min(u32::MAX.into()) as u32, pos));
+        in_registers.chain(in_memory).min().unwrap_or((u32::MAX, self.plan.body.pos))
+    }
+
+    fn shape_around(&mut self, layout: Layout, single: &Single, unroll: Option<u32>, most_lanes: u32) -> Result<Shape, Obstacle> {
+        let (f, plan, code) = (&*self.f, &*self.plan, &single.code);
+        let mut estimate = Estimate::new(f, self.target, single.index);
+        estimate.run(&code.early);
+        estimate.run(&code.late);
+        code.state.iter().flatten().chain(code.hit.iter().flat_map(|hit| &hit.0)).for_each(|&value| estimate.compute(value));
+        let chains = |split: bool| {
+            let carried = (0..plan.carried.len()).filter(|&at| plan.carried[at].is_split() == split);
+            let chains = carried.flat_map(|at| single.held[at].iter().zip(&code.state[at])).map(|(&from, &to)| estimate.chain(from, to));
+            chains.max().unwrap_or(0) as f32
+        };
+        let (throughput, split_chain) = (estimate.throughput_cycles(), chains(true));
+        let cycles = throughput.max(chains(false));
+        self.check_gain(cycles / layout.lanes as f32)?;
+
+        let jams = !plan.body.inner_loops.is_empty();
+        let (tail, in_pairs) = self.choose_tail(layout, most_lanes);
+        let wanted = if jams { MOST_PARTS / layout.parts(widest(self.usage.all_bits)) } else { (AMPLE_CYCLES.max(split_chain) / cycles).ceil() as u32 };
+        let mut unroll = unroll.map_or(wanted.clamp(1, MOST_UNROLLED), |forced| forced.clamp(1, MOST_FORCED_UNROLL)).next_power_of_two();
+        let shares_test = code.hit.is_some();
+        let jumps_inside = plan.memory.indexed.iter().any(|indexed| indexed.highest.is_none() && (indexed.is_store || !plan.bails.is_empty()));
+        let stateless = plan.carried.iter().all(|carried| matches!(carried.class, Class::Induction));
+        if jumps_inside || jams && (shares_test || !stateless) {
+            unroll = 1;
+        }
+        while (jams || shares_test) && unroll > 1 && unroll * layout.lanes > most_lanes {
+            unroll /= 2;
+        }
+        // An access that crosses a cache line takes the time of two.
+        let split_accesses_cost = (estimate.loads + 2 * estimate.stores) as f32 > cycles;
+        let may_align = tail != Tail::Scalar && !jams && !jumps_inside && plan.carried.iter().all(Carried::ignores_lane_order);
+        let aligned = self.stream_to_align(layout).filter(|_| may_align && split_accesses_cost);
+        Ok(Shape { layout, unroll, jams, shares_test, tail, in_pairs, aligned, cycles: cycles.max(split_chain / unroll as f32) })
+    }
+
+    fn check_gain(&self, cycles_per_iteration: f32) -> Result<(), Obstacle> {
+        let (plan, pos) = (&*self.plan, self.plan.body.pos);
+        if self.usage.all_bits == 0 {
+            let serial = plan.first_serial().map(|at| plan.serial_obstacle(self.f, at));
+            return Err(serial.unwrap_or(Obstacle { pos, reason: Reason::NothingToDo }));
+        }
+        // Scalar code would take these through memory, which the model does not see.
+        if plan.carried.iter().any(|carried| carried.distance() > 1) && plan.first_serial().is_none() {
+            return Ok(());
+        }
+        let scalar = plan.scalar_cycles(self.f, self.target);
+        if cycles_per_iteration <= scalar.throughput.max(scalar.recurrence) * (1.0 - LEAST_GAIN) {
+            return Ok(());
+        }
+        Err(plan.first_serial().map_or(Obstacle { pos, reason: Reason::NoGain }, |at| plan.serial_obstacle(self.f, at)))
+    }
+
+    fn choose_tail(&self, layout: Layout, most_lanes: u32) -> (Tail, bool) {
+        let streams = &self.plan.memory.streams;
+        let maskable = !self.usage.by_lane_memory
+            && self.plan.first_serial().is_none()
+            && streams.iter().all(|stream| self.has_masked(Op::LoadMasked, stream.ty) && self.has_masked(Op::StoreMasked, stream.ty));
+        let in_place = streams.iter().filter(|written| !written.stores.is_empty()).any(|written| {
+            !written.loads.is_empty() || streams.iter().any(|read| read.alias_class == written.alias_class && reads_before(read, written))
+        });
+        let overlaps = self.plan.carried.iter().all(Carried::allows_overlap) && (!in_place || 2 * layout.lanes <= most_lanes);
+        // Without mask registers a masked store is slow, but rows of a nest are often shorter than a vector.
+        match () {
+            _ if maskable && (layout.masks || !self.plan.body.inner_loops.is_empty()) => (Tail::Masked, false),
+            _ if overlaps => (Tail::Overlapped, in_place),
+            _ if maskable && layout.lanes > 4 => (Tail::Masked, false),
+            _ => (Tail::Scalar, false),
+        }
+    }
+
+    /// The stream that gains most from being aligned: a stored one, and a wide one.
+    fn stream_to_align(&self, layout: Layout) -> Option<usize> {
+        let streams = self.plan.memory.streams.iter().enumerate().rev();
+        let wide = streams.filter(|(_, stream)| matches!(stream.stride, Some(1 | -1)) && layout.ty(stream.ty).bits() > BLOCK_BITS);
+        wide.max_by_key(|(_, stream)| (!stream.stores.is_empty(), stream.size())).map(|(at, _)| at)
+    }
+}
