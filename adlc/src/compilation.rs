@@ -24,11 +24,8 @@ impl Compilation {
     /// Parses, resolves and checks a description.
     pub fn new(sources: Sources, mut backend: Box<dyn Backend>) -> Self {
         let (description, mut diagnostics) = read(&sources, |scope| resolve::resolve(scope, backend.as_mut()));
-        check::rules(&description, &mut diagnostics);
         match Layout::new(&description, &sources) {
-            // A rule that was left out for a mistake would show as a hole as well.
-            _ if diagnostics.has_errors() => {}
-            Ok(mut layout) => check::coverage(&description, &layout.builder.finish(), &mut diagnostics),
+            Ok(mut layout) => check::rules(&description, &layout.builder.finish(), &mut diagnostics),
             Err(limit) => diagnostics.push(*limit),
         }
         Self { sources, diagnostics, description, backend }

@@ -31,6 +31,7 @@ pub mod pipeline;
 pub mod resolve;
 pub mod source;
 pub mod syntax;
+mod view;
 #[cfg(feature = "x86")]
 pub mod x86;
 

@@ -10,7 +10,7 @@ use crate::model::{Description, Requirement};
 const HOLES_SHOWN: usize = 8;
 
 /// Gives one error for each operator of a `require` that has holes.
-pub(crate) fn coverage(description: &Description, tables: &Tables<'_>, diagnostics: &mut Diagnostics) {
+pub(super) fn check(description: &Description, tables: &Tables<'_>, diagnostics: &mut Diagnostics) {
     let mut holes: BTreeMap<_, Vec<&Requirement>> = BTreeMap::new();
     for required in &description.requirements {
         let matcher = Matcher::new(tables, Features(description.cpus[required.cpu].features));

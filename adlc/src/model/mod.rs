@@ -93,6 +93,24 @@ impl Description {
         self.features.iter().enumerate().filter(move |(bit, _)| set >> bit & 1 == 1).map(|(_, name)| name.as_str())
     }
 
+    /// A rule's pattern with its operands' names, such as `(Add gpr<i32> imm8<i32>)`.
+    pub fn pattern_text(&self, rule: &Rule) -> String {
+        if rule.pattern.is_empty() { "(no pattern)".to_owned() } else { self.tree_text(rule, &mut &rule.pattern[..]) }
+    }
+
+    fn tree_text(&self, rule: &Rule, rest: &mut &[Element]) -> String {
+        match rest.split_off_first() {
+            Some(&Element::Op(op, _)) => {
+                let Operator { name, inputs, .. } = &self.operators[op];
+                let operands: String = inputs.iter().map(|_| " ".to_owned() + &self.tree_text(rule, rest)).collect();
+                format!("({name}{operands})")
+            }
+            Some(Element::Constant(_, _, value)) => value.to_string(),
+            Some(&Element::Param(param)) => self.operands[rule.params[param].operand].name.clone(),
+            None => String::new(),
+        }
+    }
+
     /// The CPU of this name.
     pub fn cpu(&self, name: &str) -> Option<&Cpu> {
         self.cpus.iter().find(|cpu| cpu.name == name)

@@ -42,14 +42,13 @@ impl<'a> Ir<'a> {
         };
         ir.resolve_types(scope);
         for operator in scope.distinct("operator", &scope.ast.operators, |operator| &operator.name) {
-            let index = ir.operator(scope, operator).map(|resolved| {
+            let first = scope.ast.operators[0].name.span;
+            let room = scope.at_most(ir.operators.len() + 1, MAX_OPERATORS, "operators", first);
+            let index = room.and_then(|()| ir.operator(scope, operator)).map(|resolved| {
                 ir.operators.push(resolved);
                 ir.operators.len() - 1
             });
             ir.operator_names.insert(&operator.name.text, index);
-        }
-        if let Some(excess) = scope.ast.operators.get(MAX_OPERATORS) {
-            let _ = scope.at_most(MAX_OPERATORS + 1, MAX_OPERATORS, "operators", excess.name.span);
         }
         ir
     }

@@ -24,6 +24,7 @@ use rustc_hash::FxHashMap;
 
 pub use family::Row;
 pub(crate) use ir::Ir;
+pub(crate) use pattern::{Leaf, PatternReader, Typed};
 pub use scope::{Reported, Resolved, Scope};
 
 use crate::backend::Backend;
