@@ -81,7 +81,7 @@ fn blend_by_mask<'a>(s: &Shuffle<'a>) -> Option<Term<'a>> {
 fn shift<'a>(s: &Shuffle<'a>) -> Option<Term<'a>> {
     let (count, (i, pick)) = (s.count(), s.placed().next()?);
     let (op, distance) = (if pick > i { Op::Shr } else { Op::Shl }, pick.abs_diff(i));
-    let mut sizes = [2, 4, 8].into_iter().filter(|&size| s.sources[1].is_zero() && size > distance * s.unit);
+    let mut sizes = [2, 4, 8].into_iter().filter(|&size| s.sources[1].is_zero() && size > distance.max(1) * s.unit);
     let size = sizes.find(|size| {
         let group = size / s.unit;
         let source = |i: usize| if op == Op::Shr { i + distance } else { i.wrapping_sub(distance) };

@@ -17,7 +17,7 @@ const INPUTS_A_CASE: usize = 6;
 
 pub struct Harness {
     compiler: Compiler,
-    failures: Vec<String>,
+    pub failures: Vec<String>,
 }
 
 impl Harness {
@@ -37,12 +37,8 @@ impl Harness {
     pub fn check_on(&mut self, case: &Case, inputs: &[Vec<Datum>]) {
         if let Err(failure) = self.compare(case, inputs) {
             let operands: Vec<_> = case.operands.iter().map(|(form, datum)| (form, datum.ty())).collect();
-            self.failures.push(format!("{} {} {operands:?}: {failure}", case.op, case.ty));
+            self.failures.push(format!("{}: {} {} {operands:?}: {failure}", self.target().cpu(), case.op, case.ty));
         }
-    }
-
-    pub fn finish(self) {
-        assert!(self.failures.is_empty(), "on {}:\n{}", self.target().cpu(), self.failures.join("\n"));
     }
 
     /// On a host that lacks the level, the interpreter runs the legal nodes in place of the machine code.
@@ -63,7 +59,7 @@ impl Harness {
                 // SAFETY: the function accesses the four slots of its one array and nothing else.
                 unsafe { code.call(&[memory.as_mut_ptr() as u64, memory.len() as u64]) }.unwrap();
             } else {
-                let array = Arg::Array { offset: 0, length: 4 * SLOT as u32 };
+                let array = Arg::Array { offset: 0, length: 4 * SLOT };
                 Interpreter::new(&function).unwrap().run(&mut memory, &[array], u64::MAX).unwrap();
             }
             let operands: Vec<Datum> = (0..inputs.len()).map(|slot| as_seen(case, slot, inputs[slot])).collect();
@@ -102,7 +98,7 @@ struct Probe {
 
 impl Probe {
     fn new() -> Self {
-        let params = vec![Parameter { name: "slots".into(), prim: Prim::Byte, is_array: true }];
+        let params = vec![Parameter { name: "slots".into(), prim: Prim::I8, is_array: true }];
         Self { function: Function::new("probe", Signature { params, result: None }), body: Vec::new() }
     }
 

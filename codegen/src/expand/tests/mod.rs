@@ -17,13 +17,15 @@ use harness::Harness;
 /// Runs `test` at each level, and with every further feature that this CPU has.
 fn on_each_target(test: impl Fn(&mut Harness, &mut Rng)) {
     let rounds = std::env::var("EXPAND_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
+    let mut failures = Vec::new();
     for cpu in Level::ALL.map(Cpu::at).into_iter().chain(Cpu::native()) {
         let mut harness = Harness::new(Target::new(cpu));
         for seed in 0..rounds {
             test(&mut harness, &mut Rng::with_seed(seed));
         }
-        harness.finish();
+        failures.extend(harness.failures);
     }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 fn vector_types(target: &Target) -> Vec<Type> {
@@ -96,7 +98,7 @@ fn fused_multiply_add_rounds_once_without_hardware() {
         let operands = inputs[0].iter().map(|&datum| (Form::Varying, datum)).collect();
         harness.check_on(&Case { op: Op::Fma, ty, operands }, &inputs);
     }
-    harness.finish();
+    assert_eq!(harness.failures, [""; 0]);
 }
 
 #[test]
