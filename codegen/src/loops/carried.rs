@@ -29,6 +29,8 @@ pub enum Origin {
     Variable,
     /// A fixed element, to be stored when the fast loop ends.
     Element(Access),
+    /// The element at an index that a variable holds.
+    Chosen,
     /// A load of what the same stream stored `distance` iterations earlier.
     Stream { stream: usize, offset: i64, distance: u32 },
 }

@@ -19,13 +19,15 @@ mod plan;
 mod range;
 mod recurrence;
 mod remark;
+mod reroll;
 mod scalar;
+mod search;
 mod trace;
 mod trips;
 mod vector;
 
 use adlc_arch::Target;
-use adlc_ir::{Function, Label, Region, Stmt, Values};
+use adlc_ir::{Function, Label, Region, Stmt, Value, Values};
 
 use self::body::Action;
 use self::flatten::flatten;
@@ -58,6 +60,22 @@ struct Source {
     body: Region,
 }
 
+impl Source {
+    fn plan(&self, f: &mut Function, across_stores: bool) -> Result<Plan, Reason> {
+        let body = flatten(f, self.label, &self.inits, self.body, across_stores)?;
+        Plan::new(f, body)
+    }
+}
+
+/// The fast version of a loop.
+struct Fast {
+    stmts: Vec<Stmt>,
+    /// Where it hands the variables to the loop as written.
+    slow: Label,
+    /// Whether that loop seldom has more to do than to exit.
+    rarely_left: bool,
+}
+
 impl Optimizer<'_> {
     fn region(&mut self, f: &mut Function, region: Region) {
         for at in 0..f[region].len() {
@@ -73,75 +91,99 @@ impl Optimizer<'_> {
         }
     }
 
-    fn improve(&mut self, f: &mut Function, source: Source) -> Vec<Stmt> {
-        let Source { label, inits, body } = source;
-        let pos = f[label].pos;
-        let slow = f.label_for(&inits);
-        let mut remark = Remark::scalar(pos, Reason::InnerLoop);
-        let fast = self.fast_version(f, &Source { label, inits: inits.clone(), body }, slow, &mut remark);
-        let vectorized = matches!(remark.outcome, Outcome::Vectorized(_));
-        self.remarks.push(remark.clone());
-        let Some((fast, rarely_left)) = fast else {
-            self.region(f, body);
-            return vec![Stmt::Loop { label, inits, body }];
-        };
-        f.walk(body, &mut |stmt| {
-            if let Stmt::Loop { label, .. } = stmt {
-                let mut inner = Remark::scalar(f[*label].pos, Reason::Unrolled);
-                inner.outcome = if vectorized { Outcome::InsideVectorized } else { inner.outcome };
-                self.remarks.push(inner);
+    /// The statements that take the place of a loop.
+    fn improve(&mut self, f: &mut Function, mut source: Source) -> Vec<Stmt> {
+        let (label, body) = (source.label, source.body);
+        let mut remark = Remark::scalar(f[label].pos, Reason::InnerLoop);
+        let (mut stmts, mut inner_loops) = (Vec::new(), Vec::new());
+        f.walk(body, &mut |stmt| inner_loops.extend(if let Stmt::Loop { label, .. } = stmt { Some(f[*label].pos) } else { None }));
+        let fast = match self.peeled_plan(f, &mut source, &mut stmts) {
+            Ok(plan) => self.fast_version(f, plan, &source, &mut remark),
+            Err(reason) => {
+                remark.outcome = Outcome::Scalar(Obstacle { pos: remark.pos, reason });
+                None
             }
-        });
-        (f[slow].cold, f[label].cold) = (rarely_left, rarely_left);
-        vec![f.block(slow, fast), Stmt::Loop { label, inits: f[slow].params.clone(), body }]
-    }
-
-    fn plan(&self, f: &mut Function, source: &Source, across_stores: bool) -> Result<Plan, Reason> {
-        let body = flatten(f, source.label, &source.inits, source.body, across_stores)?;
-        Plan::new(f, body)
-    }
-
-    /// The statements of the fast version, and whether they seldom jump to `slow` with much left to do.
-    fn fast_version(&mut self, f: &mut Function, source: &Source, slow: Label, remark: &mut Remark) -> Option<(Vec<Stmt>, bool)> {
-        let mut nested = false;
-        f.walk(source.body, &mut |stmt| nested |= matches!(stmt, Stmt::Loop { .. }));
-        let pos = remark.pos;
-        let refuse = |remark: &mut Remark, reason| {
-            remark.outcome = Outcome::Scalar(Obstacle { pos, reason: if nested { Reason::InnerLoop } else { reason } });
         };
-        let mut plan = self.plan(f, source, self.options.vectorize).map_err(|reason| refuse(remark, reason)).ok()?;
-        let entry = plan.entry.clone();
+        let Some(Fast { stmts: fast, slow, rarely_left }) = fast else {
+            self.remarks.push(if inner_loops.is_empty() { remark } else { Remark::scalar(remark.pos, Reason::InnerLoop) });
+            self.region(f, body);
+            stmts.push(Stmt::Loop { label, inits: source.inits, body });
+            return stmts;
+        };
+        let vectorized = matches!(remark.outcome, Outcome::Vectorized(_));
+        self.remarks.push(remark);
+        self.remarks.extend(inner_loops.into_iter().map(|pos| {
+            let unrolled = Remark::scalar(pos, Reason::Unrolled);
+            if vectorized { Remark { outcome: Outcome::InsideVectorized, ..unrolled } } else { unrolled }
+        }));
+        (f[slow].cold, f[label].cold) = (rarely_left, rarely_left);
+        stmts.extend([f.block(slow, fast), Stmt::Loop { label, inits: f[slow].params.clone(), body }]);
+        stmts
+    }
+
+    /// Analyses a loop, after moving into `stmts` any first iterations that no guard could cover.
+    fn peeled_plan(&self, f: &mut Function, source: &mut Source, stmts: &mut Vec<Stmt>) -> Result<Plan, Reason> {
+        let plan = source.plan(f, self.options.vectorize)?;
+        if plan.leading == 0 || !plan.body.inner_loops.is_empty() {
+            return Ok(plan);
+        }
+        let mut in_order = source.plan(f, false)?;
+        for _ in 0..plan.leading {
+            source.inits = in_order.peel(f, &source.inits, stmts);
+        }
+        source.plan(f, self.options.vectorize)
+    }
+
+    fn fast_version(&mut self, f: &mut Function, mut plan: Plan, source: &Source, remark: &mut Remark) -> Option<Fast> {
+        let (slow, entry) = (f.label_for(&source.inits), plan.entry.clone());
         if self.options.vectorize {
             plan.classify(f, f.reassociate);
         } else {
-            plan.obstruct(pos, Reason::Disabled);
+            plan.obstruct(remark.pos, Reason::Disabled);
         }
         if !plan.suits_outer_vectors(f) {
-            plan.obstruct(pos, Reason::InnerLoop);
+            plan.obstruct(remark.pos, Reason::InnerLoop);
         }
         trace::describe(f, &plan, self.options, remark);
+        if let Some(matches) = plan.last_match(f) {
+            return Some(self.search_backwards(f, plan, matches, slow, remark));
+        }
         match vector::vectorize(f, &mut plan, self.target, self.options.unroll, slow) {
             Ok((stmts, guards, vectorized)) => {
                 let rarely_left = vectorized.tail != Tail::Scalar;
                 (remark.outcome, remark.guards) = (Outcome::Vectorized(vectorized), guards);
-                return Some((stmts, rarely_left));
+                return Some(Fast { stmts, slow, rarely_left });
             }
-            Err(obstacle) if !nested || plan.body.inner_loops.is_empty() => remark.outcome = Outcome::Scalar(obstacle),
-            Err(_) => return None,
+            Err(obstacle) => remark.outcome = Outcome::Scalar(obstacle),
         }
-        if plan.body.unrolled_trips > MOST_SCALAR_UNROLLED_TRIPS {
-            refuse(remark, Reason::InnerLoop);
-            return None;
-        }
+        (plan.body.inner_loops.is_empty() && plan.body.unrolled_trips <= MOST_SCALAR_UNROLLED_TRIPS).then_some(())?;
         plan.entry = entry;
         if plan.body.assumes_no_overlap {
-            plan = self.plan(f, source, false).ok()?;
+            plan = source.plan(f, false).ok()?;
         }
-        let mut checks = plan.body.staying().filter(|(_, step)| matches!(step.action, Action::Check { .. }));
-        checks.any(|(at, _)| plan.hoisted[at]).then_some(())?;
-        drop(checks);
+        plan.body.staying().any(|(at, step)| plan.hoisted[at] && matches!(step.action, Action::Check { .. })).then_some(())?;
         let (stmts, guards) = plan.scalar_loop(f, self.target, slow)?;
         remark.guards = guards;
-        Some((stmts, false))
+        Some(Fast { stmts, slow, rarely_left: false })
+    }
+
+    fn search_backwards(&mut self, f: &mut Function, mut plan: Plan, matches: Value, slow: Label, remark: &mut Remark) -> Fast {
+        let (mut stmts, guards) = plan.enter(f, 1, &[], slow);
+        let found = f.label_for(&f[slow].params.clone());
+        let search = plan.backward_search(f, matches, found);
+        let (search, remarks) = (f.new_region(vec![search]), self.remarks.len());
+        self.region(f, search);
+        remark.guards = guards;
+        if let Some(searched) = self.remarks.drain(remarks..).next() {
+            remark.outcome = searched.outcome;
+        }
+        if let Outcome::Vectorized(vectorized) = &mut remark.outcome {
+            vectorized.features = vec!["selection", "search from the end"];
+        }
+        stmts.push(Stmt::Block { label: found, body: search });
+        let last = f[found].params.clone();
+        let values = plan.variables_after(f, plan.trips, |at| last[at]);
+        plan.leave(f, values, true, slow, &mut stmts);
+        Fast { stmts, slow, rarely_left: true }
     }
 }

@@ -42,6 +42,8 @@ pub struct Plan {
     pub inner_trips: Vec<Value>,
     /// Whether the first step is an exit that is sure to be taken after `trips` iterations.
     pub ends_at_first_exit: bool,
+    /// How many first iterations have a conditional access that is sure to be out of bounds, and so cannot be guarded.
+    pub leading: u32,
     pub bails: Vec<Bail>,
     /// Indices whose whole range a guard has shown to be in bounds.
     pub bounded_indices: Vec<Value>,
@@ -66,6 +68,7 @@ impl Plan {
             trips: Value::NONE,
             inner_trips: Vec::new(),
             ends_at_first_exit: false,
+            leading: 0,
             bails: Vec::new(),
             bounded_indices: Vec::new(),
             lengths: FxHashMap::default(),
@@ -76,6 +79,7 @@ impl Plan {
         };
         plan.find_sources(f, true);
         plan.find_inductions(f);
+        plan.carry_chosen_elements(f);
         plan.count_trips(f)?;
         plan.group_accesses(f)?;
         Ok(plan)

@@ -83,8 +83,19 @@ impl Plan {
     }
 }
 
+impl Plan {
+    /// Makes one iteration with all its checks, and returns the variables after it.
+    pub fn peel(&mut self, f: &mut Function, inits: &[Value], stmts: &mut Vec<Stmt>) -> Values {
+        let variables = self.body.variables.clone();
+        let mut iteration = Iteration { plan: self, f, rewriter: Rewriter::new(), counted: None };
+        variables.iter().zip(inits).for_each(|(variable, &init)| iteration.rewriter.bind(variable.current, init));
+        iteration.run(stmts);
+        variables.iter().map(|variable| iteration.rewrite(variable.next)).collect()
+    }
+}
+
 /// Makes the statements of one iteration.
-pub struct Iteration<'a> {
+struct Iteration<'a> {
     pub plan: &'a mut Plan,
     pub f: &'a mut Function,
     pub rewriter: Rewriter,
@@ -94,11 +105,11 @@ pub struct Iteration<'a> {
 
 impl Iteration<'_> {
     pub fn rewrite(&mut self, value: Value) -> Value {
-        let facts = &mut self.plan.facts;
+        let (facts, repeats) = (&mut self.plan.facts, self.counted.is_some());
         self.rewriter.rewrite_with(self.f, value, &mut |f, source, made| {
             let (node, divisor) = (f[made], f[source].args[1]);
             let divides = matches!(node.op, Op::Div | Op::Rem | Op::DivU | Op::RemU) && node.ty.is_int() && node.op == f[source].op;
-            if divides && !f.is_constant(divisor) && facts.is_invariant(f, divisor) && !facts.is_invariant(f, source) {
+            if repeats && divides && !f.is_constant(divisor) && facts.is_invariant(f, divisor) && !facts.is_invariant(f, source) {
                 return divide_by_invariant(f, node.op, node.args[0], divisor, Type::BOOL);
             }
             made

@@ -15,6 +15,8 @@ use super::remark::Reason;
 /// An index of at most this is taken to have an array that long; so is any index under an explicit mask or modulus.
 const BYTE_INDEX: i64 = 255;
 
+const MOST_PEELED: u32 = 4;
+
 /// The checks of indices into one array that differ by constants.
 struct IndexRange {
     length: Value,
@@ -76,6 +78,7 @@ impl Plan {
                 Action::Load(_) | Action::Store(_) => {}
             }
         }
+        self.leading = ranges.iter().filter_map(|range| trips_outside(f, range)).max().unwrap_or(0);
         let counted = !counts.is_empty();
         ranges.retain(|range| {
             let limits = range.may_end_first || exits_early || !counted;
@@ -263,6 +266,17 @@ fn trips_in_bounds(f: &mut Function, range: &IndexRange) -> Option<Value> {
         f.choose(starts_inside, below, none)
     };
     Some(ceiling(f, room, step.abs()))
+}
+
+/// For how many first iterations a conditional index is known to lie outside its array, if those are few.
+fn trips_outside(f: &Function, range: &IndexRange) -> Option<u32> {
+    let step = f.as_int(range.index.step).filter(|_| range.may_end_first)?;
+    let outside = match f.as_int(range.index.start) {
+        Some(_) if step > 0 => -range.lowest,
+        None if step < 0 && range.index.start == range.length => range.highest + 1,
+        _ => return None,
+    };
+    u32::try_from((outside + step.abs() - 1) / step.abs()).ok().filter(|&trips| trips <= MOST_PEELED)
 }
 
 /// `distance / step` rounded up, or at most zero if the distance is.

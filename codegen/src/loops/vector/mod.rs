@@ -44,6 +44,17 @@ pub fn vectorize(
     slow: Label,
 ) -> Result<(Vec<Stmt>, Guards, Vectorized), Obstacle> {
     plan.obstacle.map_or(Ok(()), Err)?;
+    // The guards of a rerolled body follow the accesses as written, over as many iterations as two windows hold.
+    let rerolled_overlaps = plan.copies().and_then(|copies| {
+        let window = 2 * target.vector_bits() / plan.narrowest_bits() / copies as u32 + 2;
+        let overlaps = plan.overlap_guards(f, window)?;
+        plan.reroll(f, copies).map(|()| overlaps)
+    });
+    let mut usage = Usage::default();
+    if rerolled_overlaps.is_some() {
+        plan.body.assumes_no_overlap = true;
+        usage.note("rerolled body");
+    }
     let mut cx = Context {
         f,
         plan,
@@ -53,11 +64,11 @@ pub fn vectorize(
         tables: FxHashMap::default(),
         repeat: None,
         ramps: Vec::new(),
-        usage: Usage::default(),
+        usage,
     };
     let (shape, single) = cx.choose_shape(unroll)?;
     let unbounded = Obstacle { pos: cx.plan.body.pos, reason: Reason::VaryingArray };
-    let overlaps = cx.plan.overlap_guards(cx.f, shape.window()).ok_or(unbounded)?;
+    let overlaps = rerolled_overlaps.or_else(|| cx.plan.overlap_guards(cx.f, shape.window())).ok_or(unbounded)?;
     let (mut stmts, guards) = cx.plan.enter(cx.f, shape.least_trips(), &overlaps, slow);
     let loops = cx.assemble_loops(&shape, single, slow);
     stmts.extend(cx.prelude.drain(..).chain(loops));

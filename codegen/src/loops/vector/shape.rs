@@ -105,6 +105,7 @@ impl Context<'_> {
             return Err(Obstacle { pos, reason: Reason::DependentAccess });
         }
         let mut layout = Layout { lanes, register_bits, masks: self.target.has_masks() };
+        let usage = self.usage.clone();
         let mut single = self.single_loop(layout);
         // Elements that are only loaded and widened need not fill a register.
         let working = 1 << self.usage.working_bits.trailing_zeros().min(6);
@@ -112,7 +113,7 @@ impl Context<'_> {
         let lanes = lanes.min(register_bits / working).min(MOST_PARTS * register_bits / widest);
         let fitted = Layout { lanes, register_bits: register_bits.min(lanes * widest).max(BLOCK_BITS), ..layout };
         if fitted != layout && self.usage.working_bits != 0 {
-            (layout, self.usage) = (fitted, Usage::default());
+            (layout, self.usage) = (fitted, usage);
             self.prelude.clear();
             self.tables.clear();
             single = self.single_loop(layout);
