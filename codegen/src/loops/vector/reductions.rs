@@ -24,11 +24,6 @@ impl Fold {
         let larger = f.binary(Op::Max, newer, older);
         recast(f, larger, self.ty)
     }
-
-    /// The type in which scalars are combined.
-    pub fn scalar_ty(&self) -> Type {
-        if self.ty.bits() < 32 { Type::I32 } else { self.ty }
-    }
 }
 
 impl Context<'_> {
