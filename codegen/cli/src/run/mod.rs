@@ -55,20 +55,22 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let (mut out, progress) = (anstream::stdout().lock(), Progress::new());
     let (mut documents, mut failure, mut heading) = (Vec::new(), None, Some(report::heading(width) + "\n"));
     let (total, mut done) = (session.methods()?.count(), 0);
+    // The last failure is the command's own; earlier ones are told when the next comes.
+    let mut fail = |next| _ = failure.replace(next).map(Failure::report);
 
     session.for_each(|method, function| {
         done += 1;
         let report = progress
             .during(format_args!("[{done}/{total}] {}", full_name(method)), || runner.try_method(method, &function));
         // One endless method does not keep the others from running.
-        let Ok(report) = report.map_err(|next| failure.replace(next).map(Failure::report)) else { return Ok(()) };
+        let Ok(report) = report.map_err(&mut fail) else { return Ok(()) };
         if arguments.json {
             documents.push(report.json(has_args));
         } else {
             let values = if has_args { report.values() } else { String::new() };
             write!(out, "{}{}\n{values}", heading.take().unwrap_or_default(), report.row(width))?;
         }
-        runner.verdict(&report).unwrap_or_else(|next| drop(failure.replace(next).map(Failure::report)));
+        runner.verdict(&report).unwrap_or_else(&mut fail);
         Ok(())
     })?;
     if arguments.json {

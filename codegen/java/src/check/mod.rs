@@ -13,7 +13,7 @@ mod switch;
 use crate::declarations::{ClassId, Declarations, Method};
 use crate::diagnostic::{Checked, error, unsupported};
 use crate::limits;
-use crate::syntax::{Node, Tree};
+use crate::syntax::{Kind, Node, Tree};
 use crate::typed::{
     Body, Constant, Exit, Expr, ExprId, ExprKind, Local, LocalData, Operator, Stmt, StmtId, StmtKind, Ty,
 };
@@ -46,9 +46,9 @@ struct Enclosing<'t> {
 }
 
 enum Enclosure<'t> {
-    Label(&'t str, Node<'t>),
+    /// Its name, and the kind of statement that it labels.
+    Label(&'t str, Kind),
     Loop {
-        node: usize,
         next_iteration: Option<Exit>,
     },
     Switch,

@@ -108,11 +108,11 @@ impl<'t> Checker<'t, '_> {
         Ok((checked, self.enclosing.pop().expect("it was pushed above")))
     }
 
-    fn loop_body(&mut self, whole: Node<'t>, body: Node<'t>) -> Checked<(StmtId, Exit)> {
-        let kind = Enclosure::Loop { node: whole.index(), next_iteration: None };
+    fn loop_body(&mut self, body: Node<'t>) -> Checked<(StmtId, Exit)> {
+        let kind = Enclosure::Loop { next_iteration: None };
         let (body, Enclosing { kind, exit }) = self.enclosed(kind, |checker, _| checker.statement(body))?;
         match kind {
-            Enclosure::Loop { next_iteration: Some(next), .. } => {
+            Enclosure::Loop { next_iteration: Some(next) } => {
                 Ok((self.stmt(StmtKind::Labeled(next, body), self.body[body].pos), exit))
             }
             _ => Ok((body, exit)),
@@ -123,7 +123,7 @@ impl<'t> Checker<'t, '_> {
         let [first, second] = node.parts();
         let tests_first = node.kind() == Kind::While;
         let (test, body) = if tests_first { (first, second) } else { (second, first) };
-        let (test, (body, exit)) = (Some(self.condition(test)?), self.loop_body(node, body)?);
+        let (test, (body, exit)) = (Some(self.condition(test)?), self.loop_body(body)?);
         Ok(self.stmt(StmtKind::Loop(Loop { exit, test, tests_first, body, update: None }), node.pos()))
     }
 
@@ -138,7 +138,7 @@ impl<'t> Checker<'t, '_> {
         let update_count = parts.clone().count() - 1;
         let updates = self.effects(parts.by_ref().take(update_count))?;
         let update = Some(self.block_of(&updates, node.pos()));
-        let (body, exit) = self.loop_body(node, parts.required())?;
+        let (body, exit) = self.loop_body(parts.required())?;
         stmts.push(self.stmt(StmtKind::Loop(Loop { exit, test, tests_first: true, body, update }), node.pos()));
         Ok(self.block_of(&stmts, node.pos()))
     }
@@ -175,7 +175,7 @@ impl<'t> Checker<'t, '_> {
         let element = self.coerce(element, ty, values.pos())?;
         let local = self.declare(name, ty, node.has_modifier(Kind::Final))?;
         let fetch = self.stmt(StmtKind::Declare(local, Some(element)), pos);
-        let (body, exit) = self.loop_body(node, parts.required())?;
+        let (body, exit) = self.loop_body(parts.required())?;
         let body = self.block_of(&[fetch, body], pos);
         stmts.push(self.stmt(StmtKind::Loop(Loop { exit, test, tests_first: true, body, update }), pos));
         Ok(self.block_of(&stmts, pos))
@@ -194,7 +194,7 @@ impl<'t> Checker<'t, '_> {
             return error(name.pos(), format!("label `{}` is already in use", name.text()));
         }
         let (body, Enclosing { exit, .. }) =
-            self.enclosed(Enclosure::Label(name.text(), body), |checker, _| checker.statement(body))?;
+            self.enclosed(Enclosure::Label(name.text(), body.kind()), |checker, _| checker.statement(body))?;
         Ok(self.stmt(StmtKind::Labeled(exit, body), node.pos()))
     }
 
@@ -213,23 +213,18 @@ impl<'t> Checker<'t, '_> {
                 None => error(node.pos(), format!("`{keyword}` is outside any loop")),
             };
         };
-        // Through any further labels, to the loop that they all name.
-        while let Enclosure::Label(_, labelled) = self.enclosing[at].kind
-            && !is_break
-        {
-            at += 1;
-            match self.enclosing.get(at).map(|inner| &inner.kind) {
-                Some(Enclosure::Loop { node, .. }) if *node == labelled.index() => {}
-                Some(Enclosure::Label(..)) if labelled.kind() == Kind::Labeled => {}
-                _ => return error(node.pos(), format!("`{}` does not label a loop", label.unwrap_or_default())),
+        if let (Enclosure::Label(name, labelled), false) = (&self.enclosing[at].kind, is_break) {
+            if !matches!(labelled, Kind::While | Kind::Do | Kind::For | Kind::ForEach) {
+                return error(node.pos(), format!("`{name}` does not label a loop"));
             }
+            at += 1;
         }
         let fresh = self.new_exit();
         let exit = match &mut self.enclosing[at] {
             Enclosing { kind: Enclosure::SwitchExpression { .. }, .. } => {
                 return error(node.pos(), format!("`{keyword}` cannot leave a switch expression"));
             }
-            Enclosing { kind: Enclosure::Loop { next_iteration, .. }, .. } if !is_break => {
+            Enclosing { kind: Enclosure::Loop { next_iteration }, .. } if !is_break => {
                 *next_iteration.get_or_insert(fresh)
             }
             enclosing => enclosing.exit,

@@ -146,7 +146,11 @@ impl<'p, 'l> Frame<'p, 'l> {
 
     fn call(&mut self, callee: Callee, args: &[ExprId], result: Ty, pos: Pos) -> Lowered<Operand> {
         let args = args.iter().map(|&arg| self.operand(arg)).collect::<Lowered<SmallVec<[Operand; 8]>>>()?;
-        let pos = self.fixed_pos.unwrap_or(pos);
+        let (callee, pos) = match (callee, self.fixed_pos) {
+            // The library's own file is the library.
+            (Callee::Own(id), Some(outer)) => (Callee::Library(id), outer),
+            _ => (callee, pos),
+        };
         let body = self.callee_body(callee, pos)?;
         self.shared.calls.push(callee);
         let fixed_pos = matches!(callee, Callee::Library(_)).then_some(pos);
