@@ -75,6 +75,11 @@ impl Nodes for Function {
     }
 
     fn spread(&mut self, a: Value, ty: Type) -> Value {
+        let mut a = a;
+        if self.ty(a) == Type::BOOL && ty.is_vector() {
+            a = self.pure(Op::SExt, Type::I64, &[a]);
+            a = self.resized(a, ty.lane(), true);
+        }
         if ty.is_scalar() { a } else { self.pure(Op::Splat, ty, &[a]) }
     }
 
