@@ -8,53 +8,21 @@ mod class;
 mod generate;
 mod tuning;
 
+use std::ops::RangeInclusive;
+
 use adlc_runtime::PipeId;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::Diagnostic;
+use crate::resolve::{Reported, Resolved, Row, Scope};
 use crate::source::Span;
-use crate::syntax::ast::{Ast, ClauseKind, Declaration, Expr, Name};
+use crate::syntax::ast::{Clause, Declaration, Name};
 use tuning::TuningBuilder;
 
 /// The most pipe classes, and the most tunings, in a description.
 const MAX_CLASSES: usize = 4096;
 const MAX_TUNINGS: usize = 64;
-
-/// The constants, and the columns of one member of a family.
-pub trait Scope {
-    /// The value of an integer expression. Without one, it has reported why.
-    fn integer(&self, expr: &Expr, diagnostics: &mut Diagnostics) -> Option<i64>;
-
-    /// A name, with the columns in its braces filled in.
-    fn name(&self, name: &Name, _diagnostics: &mut Diagnostics) -> Option<String> {
-        Some(name.text.clone())
-    }
-
-    /// Visits each member of a family that its `where` keeps. Any other declaration is its own only member.
-    fn members(
-        &self,
-        declaration: &Declaration,
-        diagnostics: &mut Diagnostics,
-        visit: &mut dyn FnMut(&dyn Scope, &mut Diagnostics),
-    );
-}
-
-/// A scope without families: a function that evaluates integers.
-impl<F: Fn(&Expr, &mut Diagnostics) -> Option<i64>> Scope for F {
-    fn integer(&self, expr: &Expr, diagnostics: &mut Diagnostics) -> Option<i64> {
-        self(expr, diagnostics)
-    }
-
-    fn members(
-        &self,
-        _: &Declaration,
-        diagnostics: &mut Diagnostics,
-        visit: &mut dyn FnMut(&dyn Scope, &mut Diagnostics),
-    ) {
-        visit(self, diagnostics);
-    }
-}
 
 /// Every pipe class and every tuning of a description.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -65,6 +33,9 @@ pub struct Pipelines {
     pub tunings: Vec<Tuning>,
     #[serde(skip)]
     ids: FxHashMap<String, usize>,
+    /// Whether a mistake has left some class undeclared, so that an unknown name is no second mistake.
+    #[serde(skip)]
+    pub incomplete: bool,
 }
 
 /// A pipe class, apart from any tuning.
@@ -136,157 +107,79 @@ impl Pipelines {
             || self.classes.iter().any(|class| class.like == Some(id.index()))
     }
 
-    fn declare(&mut self, name: String, span: Span, diagnostics: &mut Diagnostics) -> Option<usize> {
-        if self.classes.len() == MAX_CLASSES {
-            let first = self.classes[0].span;
-            diagnostics.push(Diagnostic::error(
-                "limit",
-                first,
-                format!("there are more than {MAX_CLASSES} pipe classes"),
-            ));
-            return None;
-        }
-        self.ids.insert(name.clone(), self.classes.len());
-        self.classes.push(DeclaredClass { name, span, like: None });
-        Some(self.classes.len() - 1)
+    fn declare(&mut self, scope: &Scope<'_>, name: &str, span: Span) -> Resolved<usize> {
+        let first = self.classes.first().map_or(span, |class| class.span);
+        scope.at_most(self.classes.len() + 1, MAX_CLASSES, "pipe classes", first)?;
+        self.ids.insert(name.to_owned(), self.classes.len());
+        self.classes.push(DeclaredClass { name: name.to_owned(), span, like: None });
+        Ok(self.classes.len() - 1)
     }
 
-    /// The class that a name refers to. An unknown one is reported, unless its declaration had a syntax error.
-    fn find(&self, ast: &Ast, name: &str, span: Span, diagnostics: &mut Diagnostics) -> Option<usize> {
-        let found = self.ids.get(name).copied();
-        if found.is_none() && !ast.damaged.iter().any(|damaged| damaged.text == name) {
-            diagnostics.push(unknown("pipe class", name, span, self.class_names()));
-        }
-        found
-    }
-
-    /// Declares the classes that stand outside any pipeline.
-    fn declare_all(&mut self, ast: &Ast, scope: &dyn Scope, diagnostics: &mut Diagnostics) {
-        for declaration in &ast.pipe_classes {
-            scope.members(declaration, diagnostics, &mut |scope, diagnostics| {
-                let Some(name) = scope.name(&declaration.name, diagnostics) else { return };
-                if let Some(&first) = self.ids.get(&name) {
-                    return diagnostics.push(duplicate(
-                        "pipe class",
-                        &name,
-                        declaration.name.span,
-                        self.classes[first].span,
-                    ));
-                }
-                let like = self.like(ast, declaration, scope, diagnostics);
-                if let Some(id) = self.declare(name, declaration.name.span, diagnostics) {
-                    self.classes[id].like = like;
-                }
-            });
+    /// The pipe class that a name refers to. An unknown one is reported.
+    pub fn find(&self, scope: &Scope<'_>, name: &str, span: Span) -> Resolved<PipeId> {
+        match self.class(name) {
+            Some(id) => Ok(id),
+            None if self.incomplete => Err(Reported::earlier()),
+            None => Err(scope.unknown("pipe class", name, span, self.class_names())),
         }
     }
 
-    /// The class in a declaration's `like`. It is an earlier one, so there are no cycles.
-    fn like(
-        &self,
-        ast: &Ast,
-        declaration: &Declaration,
-        scope: &dyn Scope,
-        diagnostics: &mut Diagnostics,
-    ) -> Option<usize> {
-        let mut like = None;
-        for clause in declaration.clauses.iter().filter(|clause| clause.keyword.text != "where") {
-            match &clause.kind {
-                ClauseKind::Attribute(args) if clause.keyword.text == "like" => {
-                    let other = one_name(clause.span, "like", args, diagnostics);
-                    let name = other.and_then(|other| Some((scope.name(other, diagnostics)?, other.span)));
-                    like = name.and_then(|(name, span)| self.find(ast, &name, span, diagnostics));
-                    // After a mistake any class will do, so that the tunings are not blamed too.
-                    like = like.or((!self.classes.is_empty()).then_some(0));
-                }
-                _ => diagnostics.push(
-                    Diagnostic::error(
-                        "unknown-clause",
-                        clause.span,
-                        "outside a pipeline, a pipe class has only `like`",
-                    )
+    /// Declares a class that stands outside any pipeline. It can be `like` only an earlier one, so there are no cycles.
+    fn declare_member(&mut self, scope: &Scope<'_>, declaration: &Declaration, row: &Row<'_>) -> Resolved<()> {
+        let (name, span) = (scope.name(&declaration.name, row)?, declaration.name.span);
+        if let Some(first) = self.class(&name) {
+            scope.duplicate("pipe class", &name, span, self.classes[first.index()].span);
+            return Ok(());
+        }
+        let stray =
+            declaration.clauses.iter().find(|clause| !["like", "where"].contains(&clause.keyword.text.as_str()));
+        let like = match stray {
+            Some(clause) => Err(scope.report(
+                Diagnostic::error("unknown-clause", clause.span, "outside a pipeline, a pipe class has only `like`")
                     .help("give its latency and units inside each `pipeline`"),
-                ),
-            }
-        }
-        like
+            )),
+            None => scope.argument(&declaration.clauses, "like").and_then(|other| {
+                other.map(|other| self.find(scope, &scope.word(other, row)?, other.span)).transpose()
+            }),
+        };
+        let id = self.declare(scope, &name, span)?;
+        // After a mistake any class will do, so that the tunings are not blamed too.
+        self.classes[id].like = like.map_or(id.checked_sub(1), |like| like.map(PipeId::index));
+        Ok(())
     }
 }
 
 /// Resolves and checks a description's pipelines. Blocks of one name make one tuning.
-pub fn resolve(ast: &Ast, scope: &dyn Scope, diagnostics: &mut Diagnostics) -> Pipelines {
-    let mut pipelines = Pipelines::default();
-    pipelines.declare_all(ast, scope, diagnostics);
+pub fn resolve(scope: &Scope<'_>) -> Pipelines {
+    let mut all = Pipelines::default();
+    for declaration in &scope.ast.pipe_classes {
+        let declare = |rows: Vec<Row<'_>>| rows.iter().try_for_each(|row| all.declare_member(scope, declaration, row));
+        all.incomplete |= scope.rows_of(declaration).and_then(declare).is_err();
+    }
     let mut builders: Vec<TuningBuilder<'_>> = Vec::new();
-    for block in &ast.pipelines {
+    for block in &scope.ast.pipelines {
         let name = block.name.as_ref().map_or("default", |name| &name.text);
-        let known = builders.iter().position(|builder| builder.name == name);
-        if known.is_none() && builders.len() == MAX_TUNINGS {
-            diagnostics.push(Diagnostic::error(
-                "limit",
-                block.span,
-                format!("there are more than {MAX_TUNINGS} pipelines"),
-            ));
+        let at = builders.iter().position(|builder| builder.name == name).unwrap_or(builders.len());
+        if scope.at_most(at + 1, MAX_TUNINGS, "pipelines", block.span).is_err() {
             break;
         }
-        let at = known.unwrap_or_else(|| {
-            builders.push(TuningBuilder::new(ast, name, block));
-            builders.len() - 1
-        });
-        builders[at].add(block, scope, &mut pipelines, diagnostics);
+        if at == builders.len() {
+            builders.push(TuningBuilder::new(scope, name, block));
+        }
+        builders[at].add(block, &mut all);
     }
-    pipelines.tunings = builders.into_iter().map(|builder| builder.finish(&pipelines, diagnostics)).collect();
-    pipelines
+    all.tunings = builders.into_iter().map(|builder| builder.finish(&all)).collect();
+    all
 }
 
-fn unknown<'a>(what: &str, name: &str, span: Span, known: impl Iterator<Item = &'a str>) -> Diagnostic {
-    Diagnostic::error("unknown-name", span, format!("unknown {what} `{name}`")).suggest(name, known)
-}
-
-fn duplicate(what: &str, name: &str, span: Span, first: Span) -> Diagnostic {
-    Diagnostic::error("duplicate-name", span, format!("{what} `{name}` is declared twice")).label(first, "first here")
-}
-
-fn one_argument<'a>(span: Span, keyword: &str, args: &'a [Expr], diagnostics: &mut Diagnostics) -> Option<&'a Expr> {
-    if let [only] = args {
-        return Some(only);
-    }
-    diagnostics.push(Diagnostic::error(
-        "bad-clause",
-        span,
-        format!("`{keyword}` takes one argument, not {}", args.len()),
-    ));
-    None
-}
-
-fn one_name<'a>(span: Span, keyword: &str, args: &'a [Expr], diagnostics: &mut Diagnostics) -> Option<&'a Name> {
-    class_name(one_argument(span, keyword, args, diagnostics)?, diagnostics)
-}
-
-fn class_name<'a>(expr: &'a Expr, diagnostics: &mut Diagnostics) -> Option<&'a Name> {
-    if expr.as_name().is_none() {
-        diagnostics.push(Diagnostic::error("bad-clause", expr.span, "expected the name of a pipe class"));
-    }
-    expr.as_name()
+fn unknown_clause(scope: &Scope<'_>, keyword: &Name, place: &str, known: &[&[&str]]) -> Reported {
+    let error = Diagnostic::error("unknown-clause", keyword.span, format!("{place} has no clause `{keyword}`"));
+    scope.report(error.suggest(&keyword.text, known.concat()))
 }
 
 /// The one argument of a clause, which must be in a range.
-fn bounded(
-    (span, keyword, args): (Span, &str, &[Expr]),
-    range: std::ops::RangeInclusive<i64>,
-    scope: &dyn Scope,
-    diagnostics: &mut Diagnostics,
-) -> Option<i64> {
-    let expr = one_argument(span, keyword, args, diagnostics)?;
-    let value = scope.integer(expr, diagnostics)?;
-    if !range.contains(&value) {
-        let message = format!("`{keyword}` is from {} to {}, not {value}", range.start(), range.end());
-        diagnostics.push(Diagnostic::error("bad-clause", expr.span, message));
-    }
-    Some(value).filter(|value| range.contains(value))
-}
-
-fn unknown_clause(keyword: &Name, place: &str, known: &[&[&str]]) -> Diagnostic {
-    Diagnostic::error("unknown-clause", keyword.span, format!("unknown clause `{keyword}` in {place}"))
-        .suggest(&keyword.text, known.concat())
+fn setting(scope: &Scope<'_>, clause: &Clause, row: &Row<'_>, range: RangeInclusive<u32>) -> Resolved<u32> {
+    let keyword = &clause.keyword.text;
+    let expr = scope.argument(std::slice::from_ref(clause), keyword)?.ok_or(Reported::earlier())?;
+    scope.bounded(expr, row, &format!("`{keyword}`"), range)
 }

@@ -44,7 +44,7 @@ impl Scope<'_> {
     }
 
     /// What an expression spells, if it is a name without arguments.
-    pub(super) fn word<'n>(&self, expr: &'n Expr, row: &'n Row<'_>) -> Resolved<Cow<'n, str>> {
+    pub(crate) fn word<'n>(&self, expr: &'n Expr, row: &'n Row<'_>) -> Resolved<Cow<'n, str>> {
         match expr.as_name() {
             Some(name) => self.name(name, row),
             None => self.error("invalid-expression", expr.span, "expected a name"),
@@ -117,7 +117,7 @@ impl Scope<'_> {
     }
 
     /// The value of an integer expression that must lie in `range`.
-    pub(super) fn bounded<T>(
+    pub(crate) fn bounded<T>(
         &self,
         expr: &Expr,
         row: &Row<'_>,

@@ -287,9 +287,7 @@ impl<'a> Resolver<'_, 'a> {
             super::family::Value::Word(name) => name,
             _ => return scope.error("invalid-expression", class.span, "expected the name of a pipe class"),
         };
-        let Some(id) = self.pipelines.class(&name) else {
-            return Err(scope.unknown("pipe class", &name, class.span, self.pipelines.class_names()));
-        };
+        let id = self.pipelines.find(scope, &name, class.span)?;
         scope.mark_used(self.pipelines.classes[id.index()].span);
         Ok(Some(id.0))
     }

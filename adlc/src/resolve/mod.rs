@@ -10,7 +10,6 @@ mod ir;
 mod machine;
 mod operand;
 mod pattern;
-mod pipelines;
 mod predicate;
 mod require;
 mod roles;
@@ -68,7 +67,7 @@ pub(crate) fn resolve_ir(scope: &Scope<'_>) -> Description {
 
 /// Resolves a whole description. What has a mistake is reported to `scope` and left out.
 pub(crate) fn resolve(scope: &Scope<'_>, backend: &mut dyn Backend) -> Description {
-    let (ir, pipelines) = (Ir::resolve(scope), scope.pipelines());
+    let (ir, pipelines) = (Ir::resolve(scope), crate::pipeline::resolve(scope));
     let machine = machine::Machine::resolve(scope, backend.feature_names());
     let cpus = machine.cpus(scope);
     let (operand_names, instruct_names) = (operand::declare(scope), instruct::declare(scope));

@@ -103,7 +103,7 @@ impl<'a> Scope<'a> {
         self.report(self.suggest(error, name, candidates))
     }
 
-    pub(super) fn is_damaged(&self, name: &str) -> bool {
+    pub(crate) fn is_damaged(&self, name: &str) -> bool {
         self.damaged.contains(name.split('<').next().unwrap_or(name))
     }
 
@@ -191,7 +191,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The only argument of the clause `keyword`, if there is one.
-    pub(super) fn argument<'c>(&self, clauses: &'c [Clause], keyword: &str) -> Resolved<Option<&'c Expr>> {
+    pub(crate) fn argument<'c>(&self, clauses: &'c [Clause], keyword: &str) -> Resolved<Option<&'c Expr>> {
         Ok(self.arguments::<1>(clauses, keyword)?.map(|[arg]| arg))
     }
 }
