@@ -33,6 +33,7 @@ pub mod harness;
 mod layout;
 mod operand;
 mod target;
+mod tuning;
 
 #[doc(hidden)]
 pub use adlc_runtime;

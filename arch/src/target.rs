@@ -44,7 +44,16 @@ impl Target {
     pub fn with_description(description: &'static Description, cpu: Cpu) -> Target {
         let tables = description.tables;
         let features = cpu.features().filter_map(|name| tables.feature(name)).fold(Features::NONE, Features::union);
-        Target { description, cpu, features, pipeline: &description.pipelines[0], glue: Glue::find(tables, features) }
+        let (pipeline, glue) = (&description.pipelines[0], Glue::find(tables, features));
+        let target = Target { description, cpu, features, pipeline, glue };
+        if cpu.is_native() { target.tuned_for_host() } else { target }
+    }
+
+    /// The same with this host's pipeline model, as a native CPU has from the start. A level has the generic one, so
+    /// that its code is the same wherever it is compiled.
+    pub fn tuned_for_host(self) -> Target {
+        let pipeline = Pipeline::named(self.description.pipelines, crate::tuning::of_host()).unwrap_or(self.pipeline);
+        Target { pipeline, ..self }
     }
 
     /// The same with the pipeline model of this name.
