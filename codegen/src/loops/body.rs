@@ -40,7 +40,10 @@ pub struct Step {
 pub enum Action {
     Load(Access),
     Store(Access),
-    Check { ok: Value, fault: Fault },
+    Check {
+        ok: Value,
+        fault: Fault,
+    },
     /// A jump or a return.
     Exit(Stmt),
 }
@@ -79,6 +82,7 @@ impl Body {
     }
 
     pub fn stores(&self) -> impl Iterator<Item = &Access> {
-        self.staying().filter_map(|(_, step)| if let Action::Store(access) = &step.action { Some(access) } else { None })
+        self.staying()
+            .filter_map(|(_, step)| if let Action::Store(access) = &step.action { Some(access) } else { None })
     }
 }

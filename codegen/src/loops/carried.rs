@@ -32,7 +32,11 @@ pub enum Origin {
     /// The element at an index that a variable holds.
     Chosen,
     /// A load of what the same stream stored `distance` iterations earlier.
-    Stream { stream: usize, offset: i64, distance: u32 },
+    Stream {
+        stream: usize,
+        offset: i64,
+        distance: u32,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -93,7 +97,8 @@ fn members(set: Sources) -> impl Iterator<Item = usize> {
 impl Plan {
     pub fn classify(&mut self, f: &mut Function, reassociate: bool) {
         self.find_counters(f);
-        let inputs: Vec<Sources> = self.carried.iter().map(|carried| self.facts.sources(f, carried.next) & CARRIED).collect();
+        let inputs: Vec<Sources> =
+            self.carried.iter().map(|carried| self.facts.sources(f, carried.next) & CARRIED).collect();
         let by_effects = self.observed_by_effects(f);
         let readers = |at: usize| members(CARRIED).take(inputs.len()).filter(move |&other| other != at);
         let readers = |at: usize| readers(at).filter(|&other| inputs[other] >> at & 1 != 0).collect::<Vec<_>>();
@@ -126,8 +131,9 @@ impl Plan {
     fn observed_by_effects(&mut self, f: &Function) -> Sources {
         let streams = self.memory.streams.iter().flat_map(|stream| &stream.stores);
         let stores = streams.flat_map(|store| [store.access.value, store.when]);
-        let indexed = (self.memory.indexed.iter())
-            .flat_map(|indexed| [indexed.when, if indexed.is_store { indexed.access.value } else { indexed.access.index }]);
+        let indexed = (self.memory.indexed.iter()).flat_map(|indexed| {
+            [indexed.when, if indexed.is_store { indexed.access.value } else { indexed.access.index }]
+        });
         let values = stores.chain(indexed).chain(self.bails.iter().map(|bail| bail.when));
         values.fold(0, |sources, value| sources | self.facts.sources(f, value))
     }
@@ -154,7 +160,8 @@ impl Plan {
     pub fn contest(&mut self, f: &mut Function, at: usize) -> Option<Contest> {
         let carried = self.carried[at];
         let update = Update::of(f, &mut self.facts, carried.variable(), 1 << at)?;
-        Contest::of(f, &mut self.facts, update.when, carried.current, 1 << at).filter(|contest| contest.key == update.value)
+        Contest::of(f, &mut self.facts, update.when, carried.current, 1 << at)
+            .filter(|contest| contest.key == update.value)
     }
 
     /// Recognises a minimum or maximum whose winning iteration matters: to `followers`, or to the sign of a zero.
@@ -172,9 +179,13 @@ impl Plan {
         for &follower in followers {
             let carried = self.carried[follower];
             let read = self.observed_by_effects(f) >> follower & 1 != 0
-                || (self.carried.iter()).any(|other| other.current != carried.current && self.facts.sources(f, other.next) >> follower & 1 != 0);
+                || (self.carried.iter()).any(|other| {
+                    other.current != carried.current && self.facts.sources(f, other.next) >> follower & 1 != 0
+                });
             let Some(update) = Update::of(f, &mut self.facts, carried.variable(), 1 << follower) else { return false };
-            let Some(theirs) = Contest::of(f, &mut self.facts, update.when, best.current, 1 << at) else { return false };
+            let Some(theirs) = Contest::of(f, &mut self.facts, update.when, best.current, 1 << at) else {
+                return false;
+            };
             // Equal integers are alike, so only the followers say who wins a tie.
             if ty.is_int() && updates.is_empty() {
                 contest.ties_win = theirs.ties_win;
@@ -219,7 +230,8 @@ impl Plan {
             // Vector code checks the last index of each vector instead.
             let checks_index = |step: usize| match self.body.steps.get(step).map(|step| &step.action) {
                 Some(&Action::Check { ok, .. }) => {
-                    f[ok].op == Op::LtU && f[ok].args[..2] == [store.access.index, self.lengths[&store.access.array]]
+                    f[ok].op == Op::LtU
+                        && f[ok].args[..2] == [store.access.index, self.lengths[&store.access.array]]
                         && self.body.steps[step].when == store.when
                 }
                 _ => false,
@@ -227,8 +239,15 @@ impl Plan {
             self.bails = self.bails.iter().copied().filter(|bail| !checks_index(bail.step)).collect();
         }
         let observed = self.observed_by_effects(f);
-        for (at, carried) in self.carried.clone().iter().enumerate().filter(|(_, carried)| matches!(carried.class, Class::Counter { .. })) {
-            let read = |other: &Carried| other.current != carried.current && self.facts.sources(f, other.next) >> at & 1 != 0;
+        for (at, carried) in self
+            .carried
+            .clone()
+            .iter()
+            .enumerate()
+            .filter(|(_, carried)| matches!(carried.class, Class::Counter { .. }))
+        {
+            let read =
+                |other: &Carried| other.current != carried.current && self.facts.sources(f, other.next) >> at & 1 != 0;
             if observed >> at & 1 != 0 || self.carried.iter().any(read) {
                 self.obstruct(f.pos(carried.next), Reason::Recurrence);
             }
@@ -242,7 +261,9 @@ impl Plan {
         let variable = self.carried[at].variable();
         let count = Linear::of(f, &mut self.facts, variable, sources)?;
         let index = Linear::of(f, &mut self.facts, Variable { next: store.access.index, ..variable }, sources)?;
-        let plain = |linear: &Linear| f.ty(linear.scale) == Type::I32 && f.as_int(linear.scale) == Some(1) && linear.kept.is_none();
+        let plain = |linear: &Linear| {
+            f.ty(linear.scale) == Type::I32 && f.as_int(linear.scale) == Some(1) && linear.kept.is_none()
+        };
         (plain(&count) && plain(&index) && self.facts.is_invariant(f, index.term)).then_some(())?;
         let when = counted_condition(f, count.term)?;
         // A store that always runs is overwritten unless the counter then moves.
@@ -281,7 +302,10 @@ impl Plan {
 
     pub fn serial_obstacle(&self, f: &Function, at: usize) -> Obstacle {
         let next = self.carried[at].next;
-        Obstacle { pos: f.pos(next), reason: if f.ty(next).is_float() { Reason::FloatOrder } else { Reason::Recurrence } }
+        Obstacle {
+            pos: f.pos(next),
+            reason: if f.ty(next).is_float() { Reason::FloatOrder } else { Reason::Recurrence },
+        }
     }
 }
 

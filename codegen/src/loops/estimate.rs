@@ -87,8 +87,13 @@ impl<'a> Estimate<'a> {
         let direct = self.target.timing(node.op, node.ty, &operands);
         let (timing, times) = direct.map(|timing| (timing, 1)).unwrap_or_else(|| {
             let widest = operands.iter().copied().chain([node.ty]).max_by_key(|ty| ty.bits()).unwrap_or(node.ty);
-            let simple = if widest.is_vector() { Type::vector(Type::I32, widest.bits().max(128) / 32) } else { Type::I32 };
-            let cost = if by_constant && node.op != Op::Mul { SIMPLE_COST } else { expand::node_cost(self.target, self.f, value) };
+            let simple =
+                if widest.is_vector() { Type::vector(Type::I32, widest.bits().max(128) / 32) } else { Type::I32 };
+            let cost = if by_constant && node.op != Op::Mul {
+                SIMPLE_COST
+            } else {
+                expand::node_cost(self.target, self.f, value)
+            };
             (self.target.timing(Op::Add, simple, &[simple, simple]).unwrap_or(Timing::FREE), cost.div_ceil(SIMPLE_COST))
         });
         self.bound.add(&timing, times);

@@ -64,7 +64,12 @@ impl Flattener<'_> {
         params.iter().for_each(|&param| self.rewriter.bind(param, param));
         let always = self.f.bool(true);
         let nexts = self.labelled(label, stmts, always)?.ok_or(Reason::NothingToDo)?;
-        Ok(params.iter().zip(inits).zip(nexts).map(|((&current, &init), next)| Variable { current, init, next }).collect())
+        Ok(params
+            .iter()
+            .zip(inits)
+            .zip(nexts)
+            .map(|((&current, &init), next)| Variable { current, init, next })
+            .collect())
     }
 
     /// Walks the scope of `label`, and merges the arguments of the jumps to it.
@@ -133,7 +138,8 @@ impl Flattener<'_> {
     }
 
     fn rewrite(&mut self, value: Value) -> Value {
-        self.rewriter.rewrite_with(self.f, value, &mut |f, _, made| as_clamp(f, made, f.ty(made).bits()).unwrap_or(made))
+        self.rewriter
+            .rewrite_with(self.f, value, &mut |f, _, made| as_clamp(f, made, f.ty(made).bits()).unwrap_or(made))
     }
 
     fn jump(&mut self, label: Label, args: &[Value]) {
@@ -288,7 +294,14 @@ impl Flattener<'_> {
     }
 
     /// Walks an inner loop once for each iteration, if its exit test is a constant each time and soon true.
-    fn unroll(&mut self, label: Label, mut values: Values, ends: Value, stmts: &[Stmt], when: Value) -> Result<bool, Reason> {
+    fn unroll(
+        &mut self,
+        label: Label,
+        mut values: Values,
+        ends: Value,
+        stmts: &[Stmt],
+        when: Value,
+    ) -> Result<bool, Reason> {
         for trips in 0..=MOST_UNROLLED_TRIPS {
             self.bind_params(label, &values);
             let ends = self.rewrite(ends);

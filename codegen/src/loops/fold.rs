@@ -135,7 +135,10 @@ impl Plan {
             let joins_last = role == Role::Reduce && (!conditional || matches!(op, Op::Or | Op::Xor));
             let needed = if joins_last { terms } else { terms.hull(init) };
             let lanes = [narrow, narrow * 2].into_iter().flat_map(|bits| [(bits, true), (bits, false)]);
-            kept = lanes.filter(|&(bits, _)| bits < ty.bits()).find(|&(bits, signed)| needed.fits(bits, signed)).unwrap_or(kept);
+            kept = lanes
+                .filter(|&(bits, _)| bits < ty.bits())
+                .find(|&(bits, signed)| needed.fits(bits, signed))
+                .unwrap_or(kept);
         }
         let lane = lane_for(kept);
         let lane_op = match op {
@@ -145,7 +148,15 @@ impl Plan {
         };
         let none = identity(lane_op, lane);
         let none = if kept.1 { none } else { none & Range::of_bits(kept.0, false).high };
-        Some(Fold { op: lane_op, whole_op: op, term: self.terms(f, at, op, none)?.term, scale: None, ty: lane, kept, role })
+        Some(Fold {
+            op: lane_op,
+            whole_op: op,
+            term: self.terms(f, at, op, none)?.term,
+            scale: None,
+            ty: lane,
+            kept,
+            role,
+        })
     }
 
     /// The bits of a minimum or maximum, if every cast between its current and next value leaves all values as they are.
@@ -156,7 +167,9 @@ impl Plan {
             let node = f[value];
             if let Some((operand, bits, signed)) = super::clamp::as_cast(f, value) {
                 // The extension that follows a truncation says which sign it has.
-                if node.op != Op::Trunc && narrowest.replace((bits, signed)).is_some_and(|other| other != (bits, signed)) {
+                if node.op != Op::Trunc
+                    && narrowest.replace((bits, signed)).is_some_and(|other| other != (bits, signed))
+                {
                     return None;
                 }
                 pending.push(operand);
@@ -167,7 +180,11 @@ impl Plan {
             }
         }
         let (bits, signed) = narrowest.filter(|&(bits, signed)| terms.fits(bits, signed))?;
-        if bits == f.ty(carried.current).bits() { Some((bits, signed)) } else { self.confine(f, at, Some((bits, signed))) }
+        if bits == f.ty(carried.current).bits() {
+            Some((bits, signed))
+        } else {
+            self.confine(f, at, Some((bits, signed)))
+        }
     }
 
     /// The term of a fold by `op`, whether it is written with that operator or as a comparison.
@@ -192,7 +209,11 @@ impl Plan {
             _ => !contest.ties_win && !contest.unordered_wins && carried.distance() == 1,
         });
         let regrouped = (reassociate && role == Role::Reduce).then_some([Op::Add, Op::Mul]);
-        let mut ops = contest.map(|contest| contest.op(ty)).into_iter().chain([Op::Max, Op::Min]).chain(regrouped.into_iter().flatten());
+        let mut ops = contest
+            .map(|contest| contest.op(ty))
+            .into_iter()
+            .chain([Op::Max, Op::Min])
+            .chain(regrouped.into_iter().flatten());
         let (op, mut term) = ops.find_map(|op| Some((op, self.terms(f, at, op, identity(op, ty))?.term)))?;
         if role == Role::Scan && matches!(op, Op::Greater | Op::Lesser) {
             // Regrouping these is right only among numbers.

@@ -171,12 +171,21 @@ impl Plan {
             if !is_store {
                 self.memory.places.entry(access.value).or_insert(Place::Indexed(self.memory.indexed.len()));
             }
-            return self.memory.indexed.push(Indexed { access, when: step.when, step: at, is_store, highest, counter: None });
+            return self.memory.indexed.push(Indexed {
+                access,
+                when: step.when,
+                step: at,
+                is_store,
+                highest,
+                counter: None,
+            });
         };
         let (index, offset) = split_index(f, affine);
         let inner = step.inner.filter(|_| f.as_int(index.inner_step) != Some(0));
         let streams = &mut self.memory.streams;
-        let known = streams.iter().position(|stream| (stream.array, stream.index, stream.inner) == (access.array, index, inner));
+        let known = streams
+            .iter()
+            .position(|stream| (stream.array, stream.index, stream.inner) == (access.array, index, inner));
         let number = known.unwrap_or_else(|| {
             streams.push(Stream {
                 array: access.array,
@@ -212,7 +221,8 @@ impl Plan {
             }
             None => stream.stores.push(StreamStore { offset, access, when: step.when, first_step: at, stores: 1 }),
         }
-        let respelled = is_store && stream.loads.iter().any(|load| load.offset == offset && load.access.index != access.index);
+        let respelled =
+            is_store && stream.loads.iter().any(|load| load.offset == offset && load.access.index != access.index);
         if unforwarded || respelled && self.body.assumes_no_overlap {
             self.obstruct(access.pos, Reason::DependentAccess);
         }
@@ -229,7 +239,8 @@ impl Plan {
             let stream = &self.memory.streams[number];
             let writers = || stream.stores.iter().filter(|store| (store.offset - load.offset) % stride == 0);
             let distances = writers().map(|store| ((store.offset - load.offset) / stride, *store));
-            let Some((distance, store)) = distances.filter(|&(distance, _)| distance > 0).min_by_key(|found| found.0) else {
+            let Some((distance, store)) = distances.filter(|&(distance, _)| distance > 0).min_by_key(|found| found.0)
+            else {
                 continue;
             };
             let near = distance == 1 || stride.abs() == 1 && distance * stream.size() <= MOST_FORWARDED_BYTES;

@@ -96,7 +96,9 @@ impl Optimizer<'_> {
         let (label, body) = (source.label, source.body);
         let mut remark = Remark::scalar(f[label].pos, Reason::InnerLoop);
         let (mut stmts, mut inner_loops) = (Vec::new(), Vec::new());
-        f.walk(body, &mut |stmt| inner_loops.extend(if let Stmt::Loop { label, .. } = stmt { Some(f[*label].pos) } else { None }));
+        f.walk(body, &mut |stmt| {
+            inner_loops.extend(if let Stmt::Loop { label, .. } = stmt { Some(f[*label].pos) } else { None })
+        });
         let fast = match self.peeled_plan(f, &mut source, &mut stmts) {
             Ok(plan) => self.fast_version(f, plan, &source, &mut remark),
             Err(reason) => {
@@ -105,7 +107,11 @@ impl Optimizer<'_> {
             }
         };
         let Some(Fast { stmts: fast, slow, rarely_left }) = fast else {
-            self.remarks.push(if inner_loops.is_empty() { remark } else { Remark::scalar(remark.pos, Reason::InnerLoop) });
+            self.remarks.push(if inner_loops.is_empty() {
+                remark
+            } else {
+                Remark::scalar(remark.pos, Reason::InnerLoop)
+            });
             self.region(f, body);
             stmts.push(Stmt::Loop { label, inits: source.inits, body });
             return stmts;
@@ -161,13 +167,23 @@ impl Optimizer<'_> {
         if plan.body.assumes_no_overlap {
             plan = source.plan(f, false).ok()?;
         }
-        plan.body.staying().any(|(at, step)| plan.hoisted[at] && matches!(step.action, Action::Check { .. })).then_some(())?;
+        plan.body
+            .staying()
+            .any(|(at, step)| plan.hoisted[at] && matches!(step.action, Action::Check { .. }))
+            .then_some(())?;
         let (stmts, guards) = plan.scalar_loop(f, self.target, slow)?;
         remark.guards = guards;
         Some(Fast { stmts, slow, rarely_left: false })
     }
 
-    fn search_backwards(&mut self, f: &mut Function, mut plan: Plan, matches: Value, slow: Label, remark: &mut Remark) -> Fast {
+    fn search_backwards(
+        &mut self,
+        f: &mut Function,
+        mut plan: Plan,
+        matches: Value,
+        slow: Label,
+        remark: &mut Remark,
+    ) -> Fast {
         let (mut stmts, guards) = plan.enter(f, 1, &[], slow);
         let found = f.label_for(&f[slow].params.clone());
         let search = plan.backward_search(f, matches, found);

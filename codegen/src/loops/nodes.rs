@@ -195,7 +195,12 @@ impl Rewriter {
     }
 
     /// Rewrites a value, and passes each node and what it became through `improve`.
-    pub fn rewrite_with(&mut self, f: &mut Function, value: Value, improve: &mut dyn FnMut(&mut Function, Value, Value) -> Value) -> Value {
+    pub fn rewrite_with(
+        &mut self,
+        f: &mut Function,
+        value: Value,
+        improve: &mut dyn FnMut(&mut Function, Value, Value) -> Value,
+    ) -> Value {
         if value < self.oldest {
             return value;
         }

@@ -94,7 +94,11 @@ impl Plan {
     fn packs_behind(&self, read: usize, packed: usize) -> bool {
         let (read, packed) = (&self.memory.streams[read], &self.memory.indexed[packed]);
         let loaded_first = read.loads.iter().all(|load| load.step < packed.step);
-        packed.counter.is_some() && read.stride == Some(1) && read.inner.is_none() && read.stores.is_empty() && loaded_first
+        packed.counter.is_some()
+            && read.stride == Some(1)
+            && read.inner.is_none()
+            && read.stores.is_empty()
+            && loaded_first
     }
 
     /// The first address of an extent, and its size.

@@ -204,14 +204,17 @@ impl Plan {
     /// Keeps a fixed element that the loop stores to in a register. `loaded_at` is the step that loads it, if any.
     pub fn promote(&mut self, f: &mut Function, cell: Access, loaded_at: Option<usize>) -> bool {
         let address = element(f, &cell);
-        let current = loaded_at.map_or_else(|| f.pinned(Op::Load, cell.ty, &[address], cell.alias_class), |_| cell.value);
+        let current =
+            loaded_at.map_or_else(|| f.pinned(Op::Load, cell.ty, &[address], cell.alias_class), |_| cell.value);
         let (mut next, mut stored) = (current, false);
         for (_, step) in self.body.staying() {
             match &step.action {
                 Action::Store(store) if store.same_element(&cell) => {
                     (next, stored) = (f.choose(step.when, store.value, next), true);
                 }
-                Action::Load(load) if load.same_element(&cell) && (load.value != current || stored && loaded_at.is_none()) => {
+                Action::Load(load)
+                    if load.same_element(&cell) && (load.value != current || stored && loaded_at.is_none()) =>
+                {
                     return false;
                 }
                 _ => {}
@@ -285,7 +288,11 @@ impl Plan {
     pub fn leave(&self, f: &mut Function, values: Values, did_all_trips: bool, slow: Label, stmts: &mut Vec<Stmt>) {
         if let Some(step @ super::body::Step { action: Action::Exit(exit), .. }) = self.body.steps.first() {
             let mut rewriter = Rewriter::new();
-            self.body.variables.iter().zip(&values).for_each(|(variable, &value)| rewriter.bind(variable.current, value));
+            self.body
+                .variables
+                .iter()
+                .zip(&values)
+                .for_each(|(variable, &value)| rewriter.bind(variable.current, value));
             let exit = rewriter.rewrite_exit(f, exit);
             if did_all_trips && self.ends_at_first_exit {
                 return stmts.push(exit);

@@ -96,7 +96,9 @@ impl Facts {
         let mut arg = |slot: usize| self.range_within(f, node.args[slot], depth);
         let non_negative = |range: Range| Some(range).filter(|range| range.low >= 0);
         let count = |range: Range| match range {
-            _ if range.low == range.high => Range { low: range.low & (i64::from(bits) - 1), high: range.low & (i64::from(bits) - 1) },
+            _ if range.low == range.high => {
+                Range { low: range.low & (i64::from(bits) - 1), high: range.low & (i64::from(bits) - 1) }
+            }
             _ if range.fits(bits.ilog2(), false) => range,
             _ => Range::of_bits(bits.ilog2(), false),
         };

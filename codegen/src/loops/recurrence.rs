@@ -91,7 +91,9 @@ impl Walk<'_, [Value; 2]> {
             Op::Mul | Op::Shl if walk.facts.is_invariant(walk.f, b) => {
                 Some(walk.linear(a)?.map(|a| walk.f.binary(node.op, a, b)))
             }
-            Op::Mul if walk.facts.is_invariant(walk.f, a) => Some(walk.linear(b)?.map(|b| walk.f.binary(Op::Mul, b, a))),
+            Op::Mul if walk.facts.is_invariant(walk.f, a) => {
+                Some(walk.linear(b)?.map(|b| walk.f.binary(Op::Mul, b, a)))
+            }
             Op::Select if !walk.depends(a) => {
                 let (then, otherwise) = (walk.linear(b)?, walk.linear(c)?);
                 (then[0] == otherwise[0]).then(|| [then[0], walk.f.choose(a, then[1], otherwise[1])])
@@ -114,7 +116,14 @@ pub struct Folded {
 
 impl Folded {
     /// `identity` gives the bits of the term where there is none.
-    pub fn of(f: &mut Function, facts: &mut Facts, variable: Variable, source: Sources, op: Op, identity: i64) -> Option<Folded> {
+    pub fn of(
+        f: &mut Function,
+        facts: &mut Facts,
+        variable: Variable,
+        source: Sources,
+        op: Op,
+        identity: i64,
+    ) -> Option<Folded> {
         let mut walk = Walk::new(f, facts, variable, source);
         let (term, conditional) = walk.term(variable.next, op, identity)?;
         Some(Folded { term: term?, kept: walk.kept, conditional })
@@ -133,15 +142,23 @@ impl Walk<'_, (Option<Value>, bool)> {
             Op::Select if !walk.depends(a) => {
                 let (then, otherwise) = (walk.term(b, op, identity)?, walk.term(c, op, identity)?);
                 let none = walk.f.int(walk.f.ty(then.0.or(otherwise.0)?), identity);
-                Some((Some(walk.f.choose(a, then.0.unwrap_or(none), otherwise.0.unwrap_or(none))), then.1 || otherwise.1))
+                Some((
+                    Some(walk.f.choose(a, then.0.unwrap_or(none), otherwise.0.unwrap_or(none))),
+                    then.1 || otherwise.1,
+                ))
             }
-            _ if (node.op == op || op == Op::Add && node.op == Op::Sub && walk.depends(a)) && walk.depends(a) != walk.depends(b) => {
+            _ if (node.op == op || op == Op::Add && node.op == Op::Sub && walk.depends(a))
+                && walk.depends(a) != walk.depends(b) =>
+            {
                 let (chain, mut added) = if walk.depends(a) { (a, b) } else { (b, a) };
                 if node.op == Op::Sub {
                     added = walk.f.unary(Op::Neg, added);
                 }
                 let added = walk.coefficient(added, node.ty);
-                Some((Some(walk.term(chain, op, identity)?.0.map_or(added, |term| walk.f.binary(op, term, added))), false))
+                Some((
+                    Some(walk.term(chain, op, identity)?.0.map_or(added, |term| walk.f.binary(op, term, added))),
+                    false,
+                ))
             }
             _ => {
                 let operand = walk.through_cast(value)?;
@@ -195,14 +212,19 @@ impl Walk<'_, Option<Update>> {
             };
             let (then, otherwise) = (walk.update(then)?, walk.update(otherwise)?);
             let unless = walk.f.unary(Op::Not, cond);
-            let only = |f: &mut Function, cond, update: Update| Update { when: f.binary(Op::And, cond, update.when), ..update };
-            Some(match (then.map(|then| only(walk.f, cond, then)), otherwise.map(|other| only(walk.f, unless, other))) {
-                (Some(then), Some(otherwise)) => Some(Update {
-                    when: walk.f.binary(Op::Or, then.when, otherwise.when),
-                    value: walk.f.choose(cond, then.value, otherwise.value),
-                }),
-                (then, otherwise) => then.or(otherwise),
-            })
+            let only = |f: &mut Function, cond, update: Update| Update {
+                when: f.binary(Op::And, cond, update.when),
+                ..update
+            };
+            Some(
+                match (then.map(|then| only(walk.f, cond, then)), otherwise.map(|other| only(walk.f, unless, other))) {
+                    (Some(then), Some(otherwise)) => Some(Update {
+                        when: walk.f.binary(Op::Or, then.when, otherwise.when),
+                        value: walk.f.choose(cond, then.value, otherwise.value),
+                    }),
+                    (then, otherwise) => then.or(otherwise),
+                },
+            )
         })
     }
 }

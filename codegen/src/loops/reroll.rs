@@ -18,8 +18,10 @@ impl Plan {
     pub fn copies(&self) -> Option<i64> {
         let memory = &self.memory;
         let copies = memory.streams.first()?.stride?.abs();
-        let regular = memory.streams.iter().all(|stream| stream.stride.map(i64::abs) == Some(copies) && !stream.forwards);
-        let plain = |class| matches!(class, Class::Induction | Class::Fold(Fold { role: Role::Reduce, scale: None, .. }));
+        let regular =
+            memory.streams.iter().all(|stream| stream.stride.map(i64::abs) == Some(copies) && !stream.forwards);
+        let plain =
+            |class| matches!(class, Class::Induction | Class::Fold(Fold { role: Role::Reduce, scale: None, .. }));
         let simple = self.bails.is_empty() && memory.indexed.is_empty() && self.body.inner_loops.is_empty();
         let independent = memory.shortest_distance.is_none() && self.carried.iter().all(|carried| plain(carried.class));
         (regular && simple && independent && (2..=MOST_COPIES).contains(&copies)).then_some(copies)
@@ -33,7 +35,8 @@ impl Plan {
             let (first, direction) = (stream.stores.last()?, stream.stride?.signum());
             for ((store, mover), by) in stream.stores.iter().rev().zip(&mut moved).zip(0..) {
                 let expected = [first.access.value, first.when].map(|value| mover.rewrite(f, value));
-                (store.offset == first.offset + by * direction && [store.access.value, store.when] == expected).then_some(())?;
+                (store.offset == first.offset + by * direction && [store.access.value, store.when] == expected)
+                    .then_some(())?;
             }
         }
         let mut classes: Vec<Class> = self.carried.iter().map(|carried| carried.class).collect();
@@ -46,7 +49,11 @@ impl Plan {
             carried.class = class;
             if let Some(affine) = self.facts.affine(f, carried.current) {
                 // An induction whose step does not divide is in no value, and only its final value is needed.
-                let affine = divided(f, affine, copies).unwrap_or_else(|| Affine { start: affine.at(f, self.trips), step: affine.inner_step, ..affine });
+                let affine = divided(f, affine, copies).unwrap_or_else(|| Affine {
+                    start: affine.at(f, self.trips),
+                    step: affine.inner_step,
+                    ..affine
+                });
                 self.facts.set_induction(carried.current, affine);
             }
         }
@@ -66,7 +73,8 @@ impl Plan {
         for stream in self.memory.streams.iter().filter(|_| by > 0) {
             for load in &stream.loads {
                 let wanted = load.offset + by * stream.stride.unwrap_or(1).signum();
-                let counterpart = stream.loads.iter().find(|other| other.offset == wanted).map(|other| other.access.value);
+                let counterpart =
+                    stream.loads.iter().find(|other| other.offset == wanted).map(|other| other.access.value);
                 mover.bind(load.access.value, counterpart.unwrap_or_else(|| f.add_param(unmatched, stream.ty)));
             }
         }
@@ -100,10 +108,13 @@ fn first_copy(f: &mut Function, fold: &Fold, moved: &mut [Rewriter]) -> Option<V
         }
     }
     let mut firsts = Values::new();
-    let copies_of = |f: &mut Function, moved: &mut [Rewriter], share| moved.iter_mut().map(|mover| mover.rewrite(f, share)).collect::<Values>();
+    let copies_of = |f: &mut Function, moved: &mut [Rewriter], share| {
+        moved.iter_mut().map(|mover| mover.rewrite(f, share)).collect::<Values>()
+    };
     while !shares.is_empty() {
         let orbits = shares.iter().map(|&share| copies_of(f, moved, share));
-        let orbit = orbits.into_iter().find(|orbit| orbit[0] != orbit[1] && orbit.iter().all(|copy| shares.contains(copy)))?;
+        let orbit =
+            orbits.into_iter().find(|orbit| orbit[0] != orbit[1] && orbit.iter().all(|copy| shares.contains(copy)))?;
         for copy in &orbit {
             shares.swap_remove(shares.iter().position(|share| share == copy)?);
         }

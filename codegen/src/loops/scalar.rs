@@ -40,7 +40,8 @@ impl Plan {
             }
         }
         let inner = self.body.inner_loops.iter().flat_map(|inner| inner.variables.iter().copied());
-        let outer = self.carried.iter().filter(|carried| !matches!(carried.class, Class::Induction) && carried.distance() == 1);
+        let outer =
+            self.carried.iter().filter(|carried| !matches!(carried.class, Class::Induction) && carried.distance() == 1);
         let variables = outer.map(|carried| carried.variable()).chain(inner);
         variables.clone().for_each(|variable| estimate.compute(variable.next));
         let recurrence = variables.map(|variable| estimate.chain(variable.current, variable.next)).max();
@@ -63,8 +64,11 @@ impl Plan {
         let (mut values, mut repeated) = (f[repeat].params.clone(), Vec::new());
         let index = values[0];
         for later in 0..unroll {
-            let mut iteration = Iteration { plan: self, f, rewriter: Rewriter::new(), counted: Some((index, later.into())) };
-            held.iter().zip(&values[1..]).for_each(|(&at, &value)| iteration.rewriter.bind(iteration.plan.carried[at].current, value));
+            let mut iteration =
+                Iteration { plan: self, f, rewriter: Rewriter::new(), counted: Some((index, later.into())) };
+            held.iter()
+                .zip(&values[1..])
+                .for_each(|(&at, &value)| iteration.rewriter.bind(iteration.plan.carried[at].current, value));
             iteration.run(&mut repeated);
             for (&at, value) in held.iter().zip(&mut values[1..]) {
                 *value = iteration.rewrite(iteration.plan.carried[at].next);
@@ -108,8 +112,15 @@ impl Iteration<'_> {
         let (facts, repeats) = (&mut self.plan.facts, self.counted.is_some());
         self.rewriter.rewrite_with(self.f, value, &mut |f, source, made| {
             let (node, divisor) = (f[made], f[source].args[1]);
-            let divides = matches!(node.op, Op::Div | Op::Rem | Op::DivU | Op::RemU) && node.ty.is_int() && node.op == f[source].op;
-            if repeats && divides && !f.is_constant(divisor) && facts.is_invariant(f, divisor) && !facts.is_invariant(f, source) {
+            let divides = matches!(node.op, Op::Div | Op::Rem | Op::DivU | Op::RemU)
+                && node.ty.is_int()
+                && node.op == f[source].op;
+            if repeats
+                && divides
+                && !f.is_constant(divisor)
+                && facts.is_invariant(f, divisor)
+                && !facts.is_invariant(f, source)
+            {
                 return divide_by_invariant(f, node.op, node.args[0], divisor, Type::BOOL);
             }
             made
@@ -138,7 +149,9 @@ impl Iteration<'_> {
     }
 
     fn is_done_on_entry(&self, at: usize, step: &Step) -> bool {
-        let carried = |load: &Access| self.plan.carried.iter().any(|carried| carried.current == load.value && carried.distance() == 1);
+        let carried = |load: &Access| {
+            self.plan.carried.iter().any(|carried| carried.current == load.value && carried.distance() == 1)
+        };
         self.counted.is_some() && (self.plan.hoisted[at] || matches!(&step.action, Action::Load(load) if carried(load)))
     }
 
@@ -194,10 +207,16 @@ impl Iteration<'_> {
 
     fn address(&mut self, access: &Access) -> Value {
         let address = match self.stream_of(access).zip(self.counted) {
-            Some(((stream, offset), (index, later))) => self.plan.memory.streams[stream].address(self.f, index, later, offset),
+            Some(((stream, offset), (index, later))) => {
+                self.plan.memory.streams[stream].address(self.f, index, later, offset)
+            }
             None => {
                 let access = Access { array: self.rewrite(access.array), index: self.rewrite(access.index), ..*access };
-                if self.counted.is_some() { indexed_address(self.f, &access, access.index) } else { super::flatten::element(self.f, &access) }
+                if self.counted.is_some() {
+                    indexed_address(self.f, &access, access.index)
+                } else {
+                    super::flatten::element(self.f, &access)
+                }
             }
         };
         self.f.set_pos(access.pos);

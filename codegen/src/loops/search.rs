@@ -16,7 +16,10 @@ impl Plan {
     pub fn last_match(&self, f: &mut Function) -> Option<Value> {
         let memory = &self.memory;
         let moves = memory.streams.iter().any(|stream| stream.stride.unwrap_or(0) != 0);
-        let pure = !self.has_stores() && self.bails.is_empty() && memory.indexed.is_empty() && self.body.inner_loops.is_empty();
+        let pure = !self.has_stores()
+            && self.bails.is_empty()
+            && memory.indexed.is_empty()
+            && self.body.inner_loops.is_empty();
         let mut cond = None;
         for carried in &self.carried {
             match (carried.class, carried.origin) {
@@ -37,7 +40,8 @@ impl Plan {
         let (repeat, zero) = (f.new_label(&[Type::I32]), f.int(Type::I32, 0));
         let iteration = f[repeat].params[0];
         let exhausted = f.test(Op::Lt, iteration, zero);
-        let mut stmts = vec![f.jump_if(exhausted, found, self.body.variables.iter().map(|variable| variable.init).collect())];
+        let mut stmts =
+            vec![f.jump_if(exhausted, found, self.body.variables.iter().map(|variable| variable.init).collect())];
         let mut rewriter = Rewriter::new();
         for variable in &self.body.variables {
             if let Some(affine) = self.facts.affine(f, variable.current) {
@@ -52,10 +56,15 @@ impl Plan {
             rewriter.bind(access.value, loaded);
             stmts.push(Stmt::Eval(loaded));
         }
-        let remembered = |carried: &Carried| if let Class::Latest { update, .. } = carried.class { update.value } else { carried.init };
+        let remembered = |carried: &Carried| {
+            if let Class::Latest { update, .. } = carried.class { update.value } else { carried.init }
+        };
         let values: Values = self.carried.iter().map(|carried| rewriter.rewrite(f, remembered(carried))).collect();
         let (matches, earlier) = (rewriter.rewrite(f, matches), f.plus_int(iteration, -1));
-        stmts.extend([f.jump_if(matches, found, values), Stmt::Jump { label: repeat, args: Values::from_slice(&[earlier]) }]);
+        stmts.extend([
+            f.jump_if(matches, found, values),
+            Stmt::Jump { label: repeat, args: Values::from_slice(&[earlier]) },
+        ]);
         let trips = f.resized(self.trips, Type::I32, true);
         Stmt::Loop { label: repeat, inits: Values::from_slice(&[f.plus_int(trips, -1)]), body: f.new_region(stmts) }
     }
@@ -78,13 +87,16 @@ impl Plan {
         let chosen = self.body.variables[at];
         let loads = || {
             let steps = self.body.staying().filter(|(_, step)| step.inner.is_none());
-            steps.filter_map(|(at, step)| if let Action::Load(load) = step.action { Some((at, load, step.when)) } else { None })
+            steps.filter_map(
+                |(at, step)| if let Action::Load(load) = step.action { Some((at, load, step.when)) } else { None },
+            )
         };
         let (step, held, _) = loads().find(|(_, load, _)| load.index == chosen.current)?;
         let unchanged = self.body.stores().all(|store| store.alias_class != held.alias_class);
         (unchanged && self.facts.is_invariant(f, held.array)).then_some(())?;
         let update = Update::of(f, &mut self.facts, chosen, 1 << at)?;
-        let (_, newer, _) = loads().find(|&(_, load, when)| (load.array, load.index) == (held.array, update.value) && f.is_true(when))?;
+        let (_, newer, _) = loads()
+            .find(|&(_, load, when)| (load.array, load.index) == (held.array, update.value) && f.is_true(when))?;
         let length = *self.lengths.get(&held.array)?;
         let [starts_inside, stays_inside] = [chosen.init, chosen.current].map(|index| f.test(Op::LtU, index, length));
         self.guard(f, starts_inside);

@@ -35,12 +35,16 @@ fn structure(f: &Function, plan: &Plan) -> String {
         let fate = if plan.hoisted[at] { "hoisted" } else { "tested as the loop runs" };
         let _ = match &step.action {
             Action::Check { fault, .. } => match fault.kind {
-                FaultKind::OutOfBounds { array, .. } => writeln!(out, "{}: range check of {}: {fate}", fault.pos, name(f, array)),
+                FaultKind::OutOfBounds { array, .. } => {
+                    writeln!(out, "{}: range check of {}: {fate}", fault.pos, name(f, array))
+                }
                 FaultKind::DivideByZero => writeln!(out, "{}: check for a zero divisor: {fate}", fault.pos),
             },
             Action::Exit(_) if plan.hoisted[at] => writeln!(out, "{}: exit: counted on entry", f.pos(step.when)),
             Action::Exit(_) => writeln!(out, "{}: exit: {fate}", f.pos(step.when)),
-            Action::Load(load) if plan.hoisted[at] => writeln!(out, "{}: load from {}: hoisted", load.pos, name(f, load.array)),
+            Action::Load(load) if plan.hoisted[at] => {
+                writeln!(out, "{}: load from {}: hoisted", load.pos, name(f, load.array))
+            }
             Action::Load(_) | Action::Store(_) => Ok(()),
         };
     }
@@ -55,7 +59,8 @@ fn dependences(f: &Function, plan: &Plan) -> String {
         let stride = stream.stride.map_or("an invariant".to_owned(), |stride| stride.to_string());
         let loads: Vec<i64> = stream.loads.iter().map(|load| load.offset).collect();
         let stores: Vec<i64> = stream.stores.iter().map(|store| store.offset).collect();
-        let _ = writeln!(out, "{}: moves by {stride}, loads offsets {loads:?}, stores offsets {stores:?}", title(stream));
+        let _ =
+            writeln!(out, "{}: moves by {stride}, loads offsets {loads:?}, stores offsets {stores:?}", title(stream));
         let shares = |other: &&Stream| other.alias_class == stream.alias_class && other.stores.len() + stores.len() > 0;
         for other in streams[..at].iter().filter(shares) {
             let _ = writeln!(out, "  may overlap {}: guarded on entry", title(other));
@@ -71,13 +76,17 @@ fn dependences(f: &Function, plan: &Plan) -> String {
     }
     for carried in &plan.carried {
         if let Origin::Stream { distance, .. } = carried.origin {
-            let limit = if matches!(carried.class, Class::Delayed { cyclic: true }) { ", which limits the lanes" } else { "" };
+            let limit =
+                if matches!(carried.class, Class::Delayed { cyclic: true }) { ", which limits the lanes" } else { "" };
             let pos = f.pos(carried.current);
             let _ = writeln!(out, "{pos}: reads what was stored {distance} iterations before, from a register{limit}");
         }
     }
     if let Some((distance, pos)) = plan.memory.shortest_distance {
-        let _ = writeln!(out, "{pos}: reads what was stored {distance} iterations before, from memory, which limits the lanes");
+        let _ = writeln!(
+            out,
+            "{pos}: reads what was stored {distance} iterations before, from memory, which limits the lanes"
+        );
     }
     out
 }

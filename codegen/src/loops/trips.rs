@@ -212,7 +212,14 @@ impl Plan {
                 (range.lowest, range.highest) = (range.lowest.min(offset), range.highest.max(offset));
             }
             None => {
-                ranges.push(IndexRange { length, index, inner, lowest: offset, highest: offset, may_end_first: conditional });
+                ranges.push(IndexRange {
+                    length,
+                    index,
+                    inner,
+                    lowest: offset,
+                    highest: offset,
+                    may_end_first: conditional,
+                });
             }
         }
         true
@@ -282,7 +289,11 @@ fn trips_outside(f: &Function, range: &IndexRange) -> Option<u32> {
 /// `distance / step` rounded up, or at most zero if the distance is.
 fn ceiling(f: &mut Function, distance: Value, step: i64) -> Value {
     let padded = f.plus_int(distance, step - 1);
-    if step.count_ones() == 1 { f.with_int(Op::Sar, padded, step.ilog2().into()) } else { f.with_int(Op::Div, padded, step) }
+    if step.count_ones() == 1 {
+        f.with_int(Op::Sar, padded, step.ilog2().into())
+    } else {
+        f.with_int(Op::Div, padded, step)
+    }
 }
 
 /// Whether the source itself limits an index, rather than the type of the element that it comes from.

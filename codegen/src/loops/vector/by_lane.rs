@@ -99,7 +99,9 @@ impl Window<'_, '_> {
             match node.op {
                 Op::Load => return self.carried_by(value).is_none(),
                 Op::SExt | Op::ZExt | Op::Trunc => value = node.args[0],
-                Op::Add | Op::And | Op::Shl | Op::Shr | Op::Sar if self.is_invariant(node.args[1]) => value = node.args[0],
+                Op::Add | Op::And | Op::Shl | Op::Shr | Op::Sar if self.is_invariant(node.args[1]) => {
+                    value = node.args[0]
+                }
                 _ => break,
             }
         }

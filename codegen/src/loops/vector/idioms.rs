@@ -18,11 +18,14 @@ impl Window<'_, '_> {
             Op::Min | Op::Max => self.clamped(value, bits),
             Op::Sar | Op::Shr => {
                 let count = self.cx.f.as_int(node.args[1])? as u32 % node.ty.bits();
-                // Unless the zeros that it shifts in are needed, a logical shift is an arithmetic one.
-                (node.op == Op::Sar || self.range(node.args[0]).low >= 0 || bits + count <= node.ty.bits()).then_some(())?;
-                self.average(node.args[0], count).or_else(|| self.high_product(node.args[0], count, bits))
+                let negative = self.range(node.args[0]).low < 0;
+                let average = (node.op == Op::Sar || !negative).then(|| self.average(node.args[0], count)).flatten();
+                average
+                    .or_else(|| self.high_product(node.args[0], if negative { node.op } else { Op::Shr }, count, bits))
             }
-            Op::Div if self.cx.f.as_int(node.args[1]) == Some(2) && self.range(node.args[0]).low >= 0 => self.average(node.args[0], 1),
+            Op::Div if self.cx.f.as_int(node.args[1]) == Some(2) && self.range(node.args[0]).low >= 0 => {
+                self.average(node.args[0], 1)
+            }
             Op::Abs => self.absolute_difference(node.args[0]),
             Op::Mul if bits == 64 => {
                 let signed = self.narrow_pair(node.args[0], node.args[1], 32, 64)?;
@@ -42,7 +45,10 @@ impl Window<'_, '_> {
     /// The narrowest width under their own that two values fit, and whether they do so as signed ones.
     fn narrowest_pair(&mut self, a: Value, b: Value) -> Option<(u32, bool)> {
         let own = self.cx.f.ty(a).bits();
-        [8, 16, 32].into_iter().filter(|&bits| bits < own).find_map(|bits| Some((bits, self.narrow_pair(a, b, bits, bits)?)))
+        [8, 16, 32]
+            .into_iter()
+            .filter(|&bits| bits < own)
+            .find_map(|bits| Some((bits, self.narrow_pair(a, b, bits, bits)?)))
     }
 
     /// The operand of any extensions and masks that leave the value as it is.
@@ -104,7 +110,11 @@ impl Window<'_, '_> {
                 let ops = if signed { [Op::AddSat, Op::SubSat] } else { [Op::AddSatU, Op::SubSatU] };
                 self.pair(ops[usize::from(node.op == Op::Sub)], a, b, bits)
             }
-            Op::Add if !signed && self.cx.f.as_int(b).is_some_and(|by| (-limits.high..0).contains(&by)) && self.fit_for(&[a], bits, false) => {
+            Op::Add
+                if !signed
+                    && self.cx.f.as_int(b).is_some_and(|by| (-limits.high..0).contains(&by))
+                    && self.fit_for(&[a], bits, false) =>
+            {
                 let by = self.cx.f.unary(Op::Neg, b);
                 self.pair(Op::SubSatU, a, by, bits)
             }
@@ -136,22 +146,28 @@ impl Window<'_, '_> {
         let f = &*self.cx.f;
         let (Some(sum), rounding @ (0 | 1)) = f.split_constant(sum) else { return None };
         (count == 1 && f[sum].op == Op::Add).then_some(())?;
-        let ((Some(a), first), (Some(b), second)) = (f.split_constant(f[sum].args[0]), f.split_constant(f[sum].args[1])) else {
+        let ((Some(a), first), (Some(b), second)) =
+            (f.split_constant(f[sum].args[0]), f.split_constant(f[sum].args[1]))
+        else {
             return None;
         };
-        let rounding = [rounding, first, second].into_iter().try_fold(0i64, i64::checked_add).filter(|sum| matches!(sum, 0 | 1))?;
+        let rounding = [rounding, first, second]
+            .into_iter()
+            .try_fold(0i64, i64::checked_add)
+            .filter(|sum| matches!(sum, 0 | 1))?;
         let (bits, signed) = self.narrowest_pair(a, b)?;
         self.cx.usage.note("average");
         if rounding == 1 && !signed && bits < 32 {
             return Some(self.pair(Op::AverageU, a, b, bits));
         }
-        let (shared, differing) = (self.pair(if rounding == 1 { Op::Or } else { Op::And }, a, b, bits), self.pair(Op::Xor, a, b, bits));
+        let (shared, differing) =
+            (self.pair(if rounding == 1 { Op::Or } else { Op::And }, a, b, bits), self.pair(Op::Xor, a, b, bits));
         let half = zip_int(self.cx.f, if signed { Op::Sar } else { Op::Shr }, &differing, 1);
         Some(zip(self.cx.f, if rounding == 1 { Op::Sub } else { Op::Add }, &shared, &half))
     }
 
     /// `(a * b) >> count`, and the rounded product of two fractions of 15 bits.
-    fn high_product(&mut self, shifted: Value, count: u32, bits: u32) -> Option<Parts> {
+    fn high_product(&mut self, shifted: Value, shift: Op, count: u32, bits: u32) -> Option<Parts> {
         let (product, rounding) = self.cx.f.split_constant(shifted);
         let node = self.cx.f[product?];
         let [a, b, _] = node.args;
@@ -162,12 +178,10 @@ impl Window<'_, '_> {
             return Some(self.pair(Op::MulHighRound, a, b, 16));
         }
         let signed = self.narrow_pair(a, b, half, half).filter(|_| rounding == 0 && bits + count > half)?;
-        // An unsigned product may reach the sign bit, and then the shift decides what lies above it.
-        (signed || count + bits <= node.ty.bits() || self.range(product?).low >= 0).then_some(())?;
         self.cx.usage.note("high product");
         let high = self.pair(if signed { Op::MulHigh } else { Op::MulHighU }, a, b, half);
         if count >= half {
-            return Some(zip_int(self.cx.f, if signed { Op::Sar } else { Op::Shr }, &high, (count - half).into()));
+            return Some(zip_int(self.cx.f, shift, &high, (count - half).into()));
         }
         let low = self.pair(Op::Mul, a, b, half);
         let f = &mut *self.cx.f;
@@ -189,7 +203,8 @@ impl Window<'_, '_> {
 
     fn absolute_difference(&mut self, difference: Value) -> Option<Parts> {
         let (a, b, bits, signed) = self.narrow_difference(difference)?;
-        let [high, low] = (if signed { [Op::Max, Op::Min] } else { [Op::MaxU, Op::MinU] }).map(|op| self.pair(op, a, b, bits));
+        let [high, low] =
+            (if signed { [Op::Max, Op::Min] } else { [Op::MaxU, Op::MinU] }).map(|op| self.pair(op, a, b, bits));
         self.cx.usage.note("absolute difference");
         Some(zip(self.cx.f, Op::Sub, &high, &low))
     }

@@ -12,14 +12,16 @@ impl Window<'_, '_> {
     pub fn inner_lanes(&mut self, value: Value) -> Option<Parts> {
         let loops = &self.cx.plan.body.inner_loops;
         let (inner, at, is_result) = loops.iter().enumerate().find_map(|(number, inner)| {
-            let variable = inner.variables.iter().position(|variable| variable.current == value).map(|at| (number, at, false));
+            let variable =
+                inner.variables.iter().position(|variable| variable.current == value).map(|at| (number, at, false));
             variable.or_else(|| inner.results.iter().position(|&result| result == value).map(|at| (number, at, true)))
         })?;
         let variable = loops[inner].variables[at];
         if let Some(affine) = self.cx.plan.facts.affine(self.cx.f, variable.current) {
             let (first, ty) = (self.whole(variable.init), self.cx.f.ty(value));
             let f = &mut *self.cx.f;
-            let trips = f.resized(if is_result { self.cx.plan.inner_trips[inner] } else { self.inner[&inner].0 }, ty, true);
+            let trips =
+                f.resized(if is_result { self.cx.plan.inner_trips[inner] } else { self.inner[&inner].0 }, ty, true);
             let moved = f.times(trips, affine.inner_step);
             let moved = self.layout.repeat(self.layout.splat(f, moved, ty), ty.bits());
             return Some(zip(f, Op::Add, &first, &moved));
@@ -34,7 +36,8 @@ impl Window<'_, '_> {
         self.cx.usage.note("outer loop across the lanes");
         let source = self.cx.plan.body.inner_loops[inner].clone();
         let carried = source.variables.iter().zip(source.results);
-        let carried: Vec<_> = carried.filter(|(variable, _)| !self.cx.plan.facts.is_induction(variable.current)).collect();
+        let carried: Vec<_> =
+            carried.filter(|(variable, _)| !self.cx.plan.facts.is_induction(variable.current)).collect();
         let mut inits = Values::from_slice(&[self.cx.f.long(0)]);
         carried.iter().for_each(|(variable, _)| inits.extend(self.whole(variable.init)));
         let (repeat, finished) = (self.cx.f.label_for(&inits), self.cx.f.label_for(&inits[1..]));

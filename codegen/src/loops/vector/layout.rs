@@ -66,7 +66,9 @@ impl Layout {
     /// A constant whose lane `l` is `lane(l)`.
     pub fn constant(self, f: &mut Function, ty: Type, lane: impl Fn(i64) -> i64) -> Parts {
         let (ty, per_part) = (self.ty(ty), i64::from(self.per_part(ty.bits())));
-        (0..self.parts(ty.lane_bits()).into()).map(|part: i64| literal(f, ty, |at| lane(part * per_part + at))).collect()
+        (0..self.parts(ty.lane_bits()).into())
+            .map(|part: i64| literal(f, ty, |at| lane(part * per_part + at)))
+            .collect()
     }
 
     /// Lanes `start..start + lanes` of `parts`, as one vector or mask.
@@ -103,7 +105,8 @@ impl Layout {
             ty = Type::vector(half, ty.lanes() * 2);
             // Only the last step may saturate as unsigned: the next would read its result as signed.
             let op = if pack == Op::PackSatU && half.bits() > bits { Op::PackSat } else { pack };
-            let packed = parts.chunks(2).map(|pair| f.pure(op, ty, &[pair[0], pair[pair.len() - 1]])).collect::<Parts>();
+            let packed =
+                parts.chunks(2).map(|pair| f.pure(op, ty, &[pair[0], pair[pair.len() - 1]])).collect::<Parts>();
             parts = packed.iter().map(|&part| resize(f, part, self.ty(half).lanes())).collect();
             ty = self.ty(half);
         }
@@ -132,7 +135,12 @@ impl Layout {
     }
 
     /// Combines the first `lanes` lanes of each part into one scalar.
-    pub fn reduce(f: &mut Function, parts: &[Value], lanes: u32, combine: impl Fn(&mut Function, Value, Value) -> Value) -> Value {
+    pub fn reduce(
+        f: &mut Function,
+        parts: &[Value],
+        lanes: u32,
+        combine: impl Fn(&mut Function, Value, Value) -> Value,
+    ) -> Value {
         let mut vector = tree(f, parts, &combine);
         let mut lanes = lanes.min(f.ty(vector).lanes());
         while lanes > 1 {

@@ -20,7 +20,8 @@ pub fn power(f: &mut Function, base: Value, exponent: Value) -> Value {
         let table = f.data(&powers.flat_map(i64::to_le_bytes).collect::<Vec<u8>>());
         let offset = f.times_int(exponent, 8);
         let address = f.plus(table, offset);
-        let pair = f.pure(Op::ReadData, Type::vector(ty, 128 / ty.bits()), &[address]);
+        let pair = f.pure(Op::ReadData, Type::vector(Type::I8, 16), &[address]);
+        let pair = super::layout::recast(f, pair, ty);
         return super::layout::extract(f, pair, 0);
     }
     let (mut result, mut square, zero) = (f.int(ty, 1), base, f.long(0));
@@ -33,7 +34,13 @@ pub fn power(f: &mut Function, base: Value, exponent: Value) -> Value {
 }
 
 /// For each lane of one part, with `e = exponent(lane)`: `base^e`, and `1 + base + ... + base^(e - 1)`.
-pub fn powers(f: &mut Function, layout: Layout, lane: Type, base: Value, exponent: impl Fn(i64) -> i64) -> (Value, Value) {
+pub fn powers(
+    f: &mut Function,
+    layout: Layout,
+    lane: Type,
+    base: Value,
+    exponent: impl Fn(i64) -> i64,
+) -> (Value, Value) {
     let ty = layout.ty(lane);
     if let Some(base) = f.as_int(base) {
         let series = |at| (0..exponent(at)).fold(0i64, |sum, _| sum.wrapping_mul(base).wrapping_add(1));

@@ -44,12 +44,17 @@ impl Window<'_, '_> {
     /// The lowest address of `offset` in the window.
     pub fn lowest_address(&mut self, stream: usize, offset: i64) -> Value {
         let downwards = self.stream(stream).stride < Some(0);
-        self.element_address(stream, self.at.offset + if downwards { i64::from(self.layout.lanes) - 1 } else { 0 }, offset)
+        self.element_address(
+            stream,
+            self.at.offset + if downwards { i64::from(self.layout.lanes) - 1 } else { 0 },
+            offset,
+        )
     }
 
     /// Loads from a stream, before every store that follows any of its loads.
     pub fn load(&mut self, stream: usize, ty: Type, address: Value, mask: Option<Value>) -> Value {
-        let (latest, &Stream { alias_class, inner, pos, .. }) = (self.first_store_after_loads(stream), self.stream(stream));
+        let (latest, &Stream { alias_class, inner, pos, .. }) =
+            (self.first_store_after_loads(stream), self.stream(stream));
         self.cx.f.set_pos(pos);
         let load = match mask {
             Some(mask) => self.cx.f.pinned(Op::LoadMasked, ty, &[address, mask], alias_class),
@@ -69,7 +74,8 @@ impl Window<'_, '_> {
             return self.assemble(ty, |window, lane| window.stream_lane(stream, offset, lane));
         };
         let registers = self.registers(group);
-        let in_order = if group.stride == 1 { registers } else { self.deinterleave(group, &registers, offset - group.first) };
+        let in_order =
+            if group.stride == 1 { registers } else { self.deinterleave(group, &registers, offset - group.first) };
         if self.is_flipped(stream) {
             self.cx.usage.note("reversed access");
             return layout.reverse(self.cx.f, &in_order);
@@ -78,7 +84,8 @@ impl Window<'_, '_> {
     }
 
     fn group(&self, stream: usize, offset: i64) -> Option<Group> {
-        let stride = self.stream(stream).stride.map(i64::abs).filter(|stride| (1..=MOST_INTERLEAVED).contains(stride))?;
+        let stride =
+            self.stream(stream).stride.map(i64::abs).filter(|stride| (1..=MOST_INTERLEAVED).contains(stride))?;
         let offsets = || self.stream(stream).loads.iter().map(|load| load.offset);
         let lowest = offsets().min()?;
         let members = || offsets().filter(|other| (other - lowest) / stride == (offset - lowest) / stride);
@@ -101,14 +108,17 @@ impl Window<'_, '_> {
         let length = (layout.lanes - 1) * group.stride + group.width;
         let downwards = self.stream(group.stream).stride < Some(0);
         let active = if self.at.masked { self.at.active } else { Active::All };
-        let masks = self.at.masked.then(|| self.element_range(active, downwards, lane.bits(), group.stride, length)).flatten();
+        let masks =
+            self.at.masked.then(|| self.element_range(active, downwards, lane.bits(), group.stride, length)).flatten();
         let start = self.lowest_address(group.stream, group.first);
         let last_start = i64::from(layout.lanes * group.stride - per_part) - self.overhang(group);
         let registers: Parts = (0..layout.parts(lane.bits()) * group.stride)
             .map(|at| {
-                let address = self.cx.f.plus_int(start, last_start.min((at * per_part).into()) * i64::from(lane.bytes()));
+                let address =
+                    self.cx.f.plus_int(start, last_start.min((at * per_part).into()) * i64::from(lane.bytes()));
                 let mask = masks.as_ref().map(|masks| masks[at as usize]);
-                let loaded = self.load(group.stream, if mask.is_some() { ty } else { ty.with_lanes(per_part) }, address, mask);
+                let loaded =
+                    self.load(group.stream, if mask.is_some() { ty } else { ty.with_lanes(per_part) }, address, mask);
                 resize(self.cx.f, loaded, ty.lanes())
             })
             .collect();
@@ -124,7 +134,10 @@ impl Window<'_, '_> {
         if group.stride.is_power_of_two() && overhang == 0 && per_part == ty.lanes().into() {
             // Halving the stride at each step lets the members share their shuffles.
             return (0..stride.ilog2()).fold(Parts::from_slice(registers), |registers, bit| {
-                registers.chunks(2).map(|pair| shuffle(f, pair[0], pair[1], |lane| 2 * lane + (member >> bit & 1))).collect()
+                registers
+                    .chunks(2)
+                    .map(|pair| shuffle(f, pair[0], pair[1], |lane| 2 * lane + (member >> bit & 1)))
+                    .collect()
             });
         }
         let last_start = (registers.len() as i64 - 1) * per_part - overhang;
@@ -133,14 +146,19 @@ impl Window<'_, '_> {
             (register as usize, element - last_start.min(register * per_part))
         };
         (0..registers.len() as i64 / stride)
-            .map(|part| collect_lanes(f, registers, |lane| (lane < per_part).then(|| source((part * per_part + lane) * stride + member))))
+            .map(|part| {
+                collect_lanes(f, registers, |lane| {
+                    (lane < per_part).then(|| source((part * per_part + lane) * stride + member))
+                })
+            })
             .collect()
     }
 
     /// The stream element that `value` loads from memory in vectors, if it is one.
     fn loaded_group(&self, value: Value, bits: u32) -> Option<(Group, i64)> {
         let &Place::Stream { stream, offset } = self.cx.plan.memory.places.get(&value)? else { return None };
-        let plain = self.stream(stream).ty.bits() == bits && !self.is_flipped(stream) && self.carried_by(value).is_none();
+        let plain =
+            self.stream(stream).ty.bits() == bits && !self.is_flipped(stream) && self.carried_by(value).is_none();
         Some((self.group(stream, offset).filter(|_| plain)?, offset))
     }
 

@@ -37,7 +37,10 @@ impl Context<'_> {
     pub fn take_ramps(&mut self, layout: Layout, first: Value, period: u32) -> (Values, Values) {
         self.repeat = None;
         let ramps = std::mem::take(&mut self.ramps);
-        ramps.iter().map(|&(ramp, now)| (ramp.at(self.f, layout, first), ramp.moved(self.f, layout, now, period.into()))).unzip()
+        ramps
+            .iter()
+            .map(|&(ramp, now)| (ramp.at(self.f, layout, first), ramp.moved(self.f, layout, now, period.into())))
+            .unzip()
     }
 }
 

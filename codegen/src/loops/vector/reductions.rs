@@ -16,7 +16,12 @@ impl Fold {
     }
 
     pub fn combine(&self, f: &mut Function, newer: Value, older: Value) -> Value {
-        if self.op != Op::Max || f[self.term].op != Op::Abs || self.ty.is_int() || f.ty(newer).is_scalar() || self.role != Role::Reduce {
+        if self.op != Op::Max
+            || f[self.term].op != Op::Abs
+            || self.ty.is_int()
+            || f.ty(newer).is_scalar()
+            || self.role != Role::Reduce
+        {
             return f.binary(self.op, newer, older);
         }
         // Floats without a sign are ordered as their bits are, with NaN above the rest.
@@ -45,7 +50,9 @@ impl Context<'_> {
         let column = |at: usize| copies.iter().map(|copy| copy[at]).collect::<Parts>();
         match fold.scale {
             Some(scale) => Parts::from_slice(&[horner(self.f, layout, scale, layout.lanes, &column(0))]),
-            None => (0..copies[0].len()).map(|at| tree(self.f, &column(at), &|f, a, b| fold.combine(f, a, b))).collect(),
+            None => {
+                (0..copies[0].len()).map(|at| tree(self.f, &column(at), &|f, a, b| fold.combine(f, a, b))).collect()
+            }
         }
     }
 
@@ -100,21 +107,27 @@ impl Window<'_, '_> {
         let (layout, bits) = (self.layout, fold.ty.bits());
         let mut terms = self.lanes(fold.term, bits);
         self.works_at(bits);
-        if let Some(active) = self.lane_range(self.at.active, self.cx.mirrored, bits).filter(|_| self.at.active != Active::All) {
+        if let Some(active) =
+            self.lane_range(self.at.active, self.cx.mirrored, bits).filter(|_| self.at.active != Active::All)
+        {
             let none = layout.repeat(self.cx.f.int(layout.ty(fold.ty), identity(fold.op, fold.ty)), bits);
             terms = blend(self.cx.f, &active, &terms, &none);
         }
         let f = &mut *self.cx.f;
         let next = match fold.scale {
             Some(scale) => {
-                let iterations = if let Active::Last(count) = self.at.active { count } else { f.long(self.at.period.into()) };
+                let iterations =
+                    if let Active::Last(count) = self.at.active { count } else { f.long(self.at.period.into()) };
                 let factor = power(f, scale, iterations);
                 let factor = layout.splat(f, factor, fold.ty);
-                let (aged, added) = (f.binary(Op::Mul, held[0], factor), horner(f, layout, scale, layout.per_part(bits), &terms));
+                let (aged, added) =
+                    (f.binary(Op::Mul, held[0], factor), horner(f, layout, scale, layout.per_part(bits), &terms));
                 f.binary(Op::Add, aged, added)
             }
             // These ignore NaN only as their first operand, so no term may be the second.
-            None if matches!(fold.op, Op::Greater | Op::Lesser) => terms.iter().fold(held[0], |so_far, &term| fold.combine(f, term, so_far)),
+            None if matches!(fold.op, Op::Greater | Op::Lesser) => {
+                terms.iter().fold(held[0], |so_far, &term| fold.combine(f, term, so_far))
+            }
             None => {
                 let added = tree(f, &terms, &|f, a, b| fold.combine(f, a, b));
                 fold.combine(f, added, held[0])

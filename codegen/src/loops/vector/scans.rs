@@ -83,7 +83,9 @@ impl Context<'_> {
     pub fn start_scan(&mut self, layout: Layout, at: usize, fold: &Fold) -> Parts {
         let none = self.f.int(layout.ty(fold.ty), identity(fold.op, fold.ty));
         let first = self.preceding(layout, at, fold.ty, none);
-        let history = |distance| std::iter::repeat_n(none, history_length(layout, fold.ty, distance) - first.len()).chain(first.clone());
+        let history = |distance| {
+            std::iter::repeat_n(none, history_length(layout, fold.ty, distance) - first.len()).chain(first.clone())
+        };
         scan_distances(layout, fold, self.plan.carried[at].distance()).flat_map(history).collect()
     }
 }
@@ -100,7 +102,9 @@ impl Window<'_, '_> {
         let (distance, layout) = (self.cx.plan.carried[at].distance(), self.layout);
         let line = if distance >= layout.lanes { self.held[at].clone() } else { self.line(at) };
         let (bits, first) = (self.cx.history_lane(at).bits(), self.held[at].len());
-        (first..first + layout.parts(bits) as usize).map(|part| layout.delayed(self.cx.f, &line, part, distance)).collect()
+        (first..first + layout.parts(bits) as usize)
+            .map(|part| layout.delayed(self.cx.f, &line, part, distance))
+            .collect()
     }
 
     pub fn advance_history(&mut self, at: usize) -> Parts {
@@ -141,7 +145,9 @@ impl Window<'_, '_> {
     fn generate(&mut self, at: usize, fold: &Fold) -> [Parts; 3] {
         let (layout, bits, first) = (self.layout, fold.ty.bits(), self.held[at][0]);
         let [current, next] = [0, 1].map(|later| {
-            (0..layout.parts(bits)).map(|part| leap(self.cx.f, layout, fold, first, part * layout.per_part(bits) + later)).collect()
+            (0..layout.parts(bits))
+                .map(|part| leap(self.cx.f, layout, fold, first, part * layout.per_part(bits) + later))
+                .collect()
         });
         [current, next, Parts::from_slice(&[leap(self.cx.f, layout, fold, first, self.at.period)])]
     }
@@ -170,7 +176,8 @@ impl Window<'_, '_> {
             }
             held.extend_from_slice(&line[line.len() - length..]);
         }
-        let current = (line.len() - sums.len()..line.len()).map(|part| layout.delayed(f, &line, part, distance)).collect();
+        let current =
+            (line.len() - sums.len()..line.len()).map(|part| layout.delayed(f, &line, part, distance)).collect();
         [current, sums, held]
     }
 }

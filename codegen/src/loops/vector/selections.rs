@@ -38,9 +38,17 @@ impl Context<'_> {
         let contest = if let Class::Best(contest) = self.plan.carried[leader].class { Some(contest) } else { None };
         let follows = self.plan.facts.is_invariant(self.f, value) || self.plan.facts.affine(self.f, value).is_some();
         let value_lane = lane_type(self.f.ty(value));
-        let value_parts = if follows && (leader != at || contest.is_none()) { 0 } else { layout.parts(value_lane.bits()) as usize };
+        let value_parts =
+            if follows && (leader != at || contest.is_none()) { 0 } else { layout.parts(value_lane.bits()) as usize };
         let wide = contest.map_or(self.plan.narrowest_bits(), |contest| self.f.ty(contest.key).bits()) == 64;
-        Selection { leader, contest, value, value_lane, value_parts, stamp_lane: if wide { Type::I64 } else { Type::I32 } }
+        Selection {
+            leader,
+            contest,
+            value,
+            value_lane,
+            value_parts,
+            stamp_lane: if wide { Type::I64 } else { Type::I32 },
+        }
     }
 
     pub fn start_selection(&mut self, layout: Layout, at: usize) -> Parts {
@@ -57,11 +65,15 @@ impl Context<'_> {
     pub fn merge_selection(&mut self, layout: Layout, leader: usize, state: &mut State, copy: &State, later: u32) {
         let selection = self.selection(layout, leader);
         let (bits, f) = (selection.stamp_lane.bits(), &mut *self.f);
-        let ((keys, stamps), (copy_keys, copy_stamps)) = (state[leader].split_at(selection.value_parts), copy[leader].split_at(selection.value_parts));
+        let ((keys, stamps), (copy_keys, copy_stamps)) =
+            (state[leader].split_at(selection.value_parts), copy[leader].split_at(selection.value_parts));
         let copy_stamps = zip_int(f, Op::Add, copy_stamps, later.into());
-        let compare = |f: &mut Function, op, a: &[Value], b: &[Value]| a.iter().zip(b).map(|(&a, &b)| layout.compare(f, op, a, b)).collect::<Parts>();
+        let compare = |f: &mut Function, op, a: &[Value], b: &[Value]| {
+            a.iter().zip(b).map(|(&a, &b)| layout.compare(f, op, a, b)).collect::<Parts>()
+        };
         let last_wins = selection.contest.is_none_or(|contest| contest.ties_win);
-        let mut wins = if last_wins { compare(f, Op::Lt, stamps, &copy_stamps) } else { compare(f, Op::Lt, &copy_stamps, stamps) };
+        let mut wins =
+            if last_wins { compare(f, Op::Lt, stamps, &copy_stamps) } else { compare(f, Op::Lt, &copy_stamps, stamps) };
         if let Some(contest) = selection.contest {
             let (low, high) = if contest.greater_wins { (keys, copy_keys) } else { (copy_keys, keys) };
             let (better, tied) = (compare(f, less(&contest, false), low, high), compare(f, Op::Eq, low, high));
@@ -70,7 +82,9 @@ impl Context<'_> {
         }
         let stamps = blend(f, &wins, &copy_stamps, stamps);
         for at in 0..state.len() {
-            if at == leader || matches!(self.plan.carried[at].class, Class::Latest { best: Some(best), .. } if best == leader) {
+            if at == leader
+                || matches!(self.plan.carried[at].class, Class::Latest { best: Some(best), .. } if best == leader)
+            {
                 let Selection { value_lane, value_parts, .. } = self.selection(layout, at);
                 let wins = layout.convert_mask(self.f, wins.clone(), bits, value_lane.bits());
                 state[at] = blend(self.f, &wins, &copy[at][..value_parts], &state[at]);
@@ -94,7 +108,8 @@ impl Context<'_> {
             if selection.leader == at && f.ty(best).is_int() {
                 return best;
             }
-            let (best, out) = (layout.splat(f, best, f.ty(best)), f.int(layout.ty(lane), crate::loops::fold::identity(pick, lane)));
+            let (best, out) =
+                (layout.splat(f, best, f.ty(best)), f.int(layout.ty(lane), crate::loops::fold::identity(pick, lane)));
             for (&key, iteration) in keys.iter().zip(&mut iterations) {
                 let (low, high) = if contest.greater_wins { (key, best) } else { (best, key) };
                 let beaten = layout.compare(f, less(&contest, false), low, high);
@@ -105,12 +120,14 @@ impl Context<'_> {
         let value = if selection.value_parts > 0 {
             let winners = layout.splat(f, winner, lane);
             let won = iterations.iter().map(|&iteration| layout.compare(f, Op::Eq, iteration, winners)).collect();
-            let (won, int) = (layout.convert_mask(f, won, lane.bits(), selection.value_lane.bits()), selection.value_lane.as_int());
+            let (won, int) =
+                (layout.convert_mask(f, won, lane.bits(), selection.value_lane.bits()), selection.value_lane.as_int());
             let bits: Parts = state[at][..selection.value_parts].iter().map(|&part| recast(f, part, int)).collect();
             let zero = layout.repeat(f.int(layout.ty(int), 0), int.bits());
             let only = blend(f, &won, &bits, &zero);
             let bits = Layout::reduce(f, &only, layout.lanes, |f, a, b| f.binary(Op::Or, a, b));
-            let value = if int == selection.value_lane { bits } else { f.pure(Op::Bitcast, selection.value_lane, &[bits]) };
+            let value =
+                if int == selection.value_lane { bits } else { f.pure(Op::Bitcast, selection.value_lane, &[bits]) };
             from_lane(f, value, f.ty(init))
         } else {
             let iteration = f.resized(winner, Type::I64, false);
@@ -142,7 +159,12 @@ impl Window<'_, '_> {
             let every_lane = self.at.active == super::window::Active::All;
             held = match selection.contest {
                 // This does not wait for the comparison.
-                Some(contest) if selection.leader == at && every_lane && self.cx.f.is_true(contest.only_when) && (!contest.ties_win || selection.value_lane.is_int()) => {
+                Some(contest)
+                    if selection.leader == at
+                        && every_lane
+                        && self.cx.f.is_true(contest.only_when)
+                        && (!contest.ties_win || selection.value_lane.is_int()) =>
+                {
                     zip(self.cx.f, contest.op(selection.value_lane), &newer, values)
                 }
                 _ => {

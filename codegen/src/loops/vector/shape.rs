@@ -78,7 +78,9 @@ impl Carried {
     /// Whether a window may repeat or skip iterations, with their lanes off, without harm to the value.
     fn allows_overlap(&self) -> bool {
         match self.class {
-            Class::Induction | Class::Fold(Fold { role: Role::Reduce, .. }) | Class::Best(_) | Class::Latest { .. } => true,
+            Class::Induction | Class::Fold(Fold { role: Role::Reduce, .. }) | Class::Best(_) | Class::Latest { .. } => {
+                true
+            }
             Class::Delayed { .. } => !self.observed && !matches!(self.origin, Origin::Stream { .. }),
             _ => false,
         }
@@ -123,7 +125,9 @@ impl Context<'_> {
 
     fn check_accesses(&mut self) -> Result<(), Obstacle> {
         for stream in self.plan.memory.streams.iter().filter(|stream| !matches!(stream.stride, Some(1 | -1))) {
-            if let Some(store) = stream.stores.iter().find(|store| !self.f.is_true(store.when) && !stream.stores_fill_stride()) {
+            if let Some(store) =
+                stream.stores.iter().find(|store| !self.f.is_true(store.when) && !stream.stores_fill_stride())
+            {
                 return Err(Obstacle { pos: store.access.pos, reason: Reason::ConditionalStridedStore });
             }
         }
@@ -181,21 +185,35 @@ impl Context<'_> {
 
     /// The most iterations that the loop's dependences let run at once, and the access that says so.
     fn most_lanes(&self) -> (u32, Pos) {
-        let cyclic = self.plan.carried.iter().filter(|carried| matches!(carried.class, Class::Delayed { cyclic: true }));
+        let cyclic =
+            self.plan.carried.iter().filter(|carried| matches!(carried.class, Class::Delayed { cyclic: true }));
         let in_registers = cyclic.map(|carried| (carried.distance(), self.f.pos(carried.current)));
-        let in_memory = self.plan.memory.shortest_distance.map(|(distance, pos)| (distance.min(u32::MAX.into()) as u32, pos));
+        let in_memory =
+            self.plan.memory.shortest_distance.map(|(distance, pos)| (distance.min(u32::MAX.into()) as u32, pos));
         in_registers.chain(in_memory).min().unwrap_or((u32::MAX, self.plan.body.pos))
     }
 
-    fn shape_around(&mut self, layout: Layout, single: &Single, unroll: Option<u32>, most_lanes: u32) -> Result<Shape, Obstacle> {
+    fn shape_around(
+        &mut self,
+        layout: Layout,
+        single: &Single,
+        unroll: Option<u32>,
+        most_lanes: u32,
+    ) -> Result<Shape, Obstacle> {
         let (f, plan, code) = (&*self.f, &*self.plan, &single.code);
         let mut estimate = Estimate::new(f, self.target, single.index);
         estimate.run(&code.early);
         estimate.run(&code.late);
-        code.state.iter().flatten().chain(code.hit.iter().flat_map(|hit| &hit.0)).for_each(|&value| estimate.compute(value));
+        code.state
+            .iter()
+            .flatten()
+            .chain(code.hit.iter().flat_map(|hit| &hit.0))
+            .for_each(|&value| estimate.compute(value));
         let chains = |split: bool| {
             let carried = (0..plan.carried.len()).filter(|&at| plan.carried[at].is_split() == split);
-            let chains = carried.flat_map(|at| single.held[at].iter().zip(&code.state[at])).map(|(&from, &to)| estimate.chain(from, to));
+            let chains = carried
+                .flat_map(|at| single.held[at].iter().zip(&code.state[at]))
+                .map(|(&from, &to)| estimate.chain(from, to));
             chains.max().unwrap_or(0) as f32
         };
         let (throughput, split_chain) = (estimate.throughput_cycles(), chains(true));
@@ -204,10 +222,20 @@ impl Context<'_> {
 
         let jams = !plan.body.inner_loops.is_empty();
         let (tail, in_pairs) = self.choose_tail(layout, most_lanes);
-        let wanted = if jams { MOST_PARTS / layout.parts(widest(self.usage.all_bits)) } else { (AMPLE_CYCLES.max(split_chain) / cycles).ceil() as u32 };
-        let mut unroll = unroll.map_or(wanted.clamp(1, MOST_UNROLLED), |forced| forced.clamp(1, MOST_FORCED_UNROLL)).next_power_of_two();
+        let wanted = if jams {
+            MOST_PARTS / layout.parts(widest(self.usage.all_bits))
+        } else {
+            (AMPLE_CYCLES.max(split_chain) / cycles).ceil() as u32
+        };
+        let mut unroll = unroll
+            .map_or(wanted.clamp(1, MOST_UNROLLED), |forced| forced.clamp(1, MOST_FORCED_UNROLL))
+            .next_power_of_two();
         let shares_test = code.hit.is_some();
-        let jumps_inside = plan.memory.indexed.iter().any(|indexed| indexed.highest.is_none() && (indexed.is_store || !plan.bails.is_empty()));
+        let jumps_inside = plan
+            .memory
+            .indexed
+            .iter()
+            .any(|indexed| indexed.highest.is_none() && (indexed.is_store || !plan.bails.is_empty()));
         let stateless = plan.carried.iter().all(|carried| matches!(carried.class, Class::Induction));
         if jumps_inside || jams && (shares_test || !stateless) {
             unroll = 1;
@@ -217,9 +245,19 @@ impl Context<'_> {
         }
         // An access that crosses a cache line takes the time of two.
         let split_accesses_cost = (estimate.loads + 2 * estimate.stores) as f32 > cycles;
-        let may_align = tail != Tail::Scalar && !jams && !jumps_inside && plan.carried.iter().all(Carried::ignores_lane_order);
+        let may_align =
+            tail != Tail::Scalar && !jams && !jumps_inside && plan.carried.iter().all(Carried::ignores_lane_order);
         let aligned = self.stream_to_align(layout).filter(|_| may_align && split_accesses_cost);
-        Ok(Shape { layout, unroll, jams, shares_test, tail, in_pairs, aligned, cycles: cycles.max(split_chain / unroll as f32) })
+        Ok(Shape {
+            layout,
+            unroll,
+            jams,
+            shares_test,
+            tail,
+            in_pairs,
+            aligned,
+            cycles: cycles.max(split_chain / unroll as f32),
+        })
     }
 
     fn check_gain(&self, cycles_per_iteration: f32) -> Result<(), Obstacle> {
@@ -243,11 +281,15 @@ impl Context<'_> {
         let streams = &self.plan.memory.streams;
         let maskable = !self.usage.by_lane_memory
             && self.plan.first_serial().is_none()
-            && streams.iter().all(|stream| self.has_masked(Op::LoadMasked, stream.ty) && self.has_masked(Op::StoreMasked, stream.ty));
+            && streams.iter().all(|stream| {
+                self.has_masked(Op::LoadMasked, stream.ty) && self.has_masked(Op::StoreMasked, stream.ty)
+            });
         let in_place = streams.iter().filter(|written| !written.stores.is_empty()).any(|written| {
-            !written.loads.is_empty() || streams.iter().any(|read| read.alias_class == written.alias_class && reads_before(read, written))
+            !written.loads.is_empty()
+                || streams.iter().any(|read| read.alias_class == written.alias_class && reads_before(read, written))
         });
-        let overlaps = self.plan.carried.iter().all(Carried::allows_overlap) && (!in_place || 2 * layout.lanes <= most_lanes);
+        let overlaps =
+            self.plan.carried.iter().all(Carried::allows_overlap) && (!in_place || 2 * layout.lanes <= most_lanes);
         // Without mask registers a masked store is slow, but rows of a nest are often shorter than a vector.
         match () {
             _ if maskable && (layout.masks || !self.plan.body.inner_loops.is_empty()) => (Tail::Masked, false),
@@ -260,7 +302,8 @@ impl Context<'_> {
     /// The stream that gains most from being aligned: a stored one, and a wide one.
     fn stream_to_align(&self, layout: Layout) -> Option<usize> {
         let streams = self.plan.memory.streams.iter().enumerate().rev();
-        let wide = streams.filter(|(_, stream)| matches!(stream.stride, Some(1 | -1)) && layout.ty(stream.ty).bits() > BLOCK_BITS);
+        let wide = streams
+            .filter(|(_, stream)| matches!(stream.stride, Some(1 | -1)) && layout.ty(stream.ty).bits() > BLOCK_BITS);
         wide.max_by_key(|(_, stream)| (!stream.stores.is_empty(), stream.size())).map(|(at, _)| at)
     }
 }

@@ -29,7 +29,15 @@ fn pack(index: Value, state: &[Parts]) -> Values {
 }
 
 fn whole_window(layout: Layout, index: Value) -> Position {
-    Position { index, offset: 0, period: layout.lanes, active: Active::All, masked: false, eager: false, stops_short: false }
+    Position {
+        index,
+        offset: 0,
+        period: layout.lanes,
+        active: Active::All,
+        masked: false,
+        eager: false,
+        stops_short: false,
+    }
 }
 
 fn jump(label: Label, args: Values) -> Stmt {
@@ -90,7 +98,8 @@ impl Context<'_> {
         repeated.extend(code.late);
         let next = self.f.plus_int(index, layout.lanes.into());
         let (more, args) = (self.has_room(shape, next, layout.lanes), pack(next, &code.state));
-        repeated.extend([self.f.jump_if(more, repeat, args.iter().copied().chain(ramps.1).collect()), jump(tail, args)]);
+        repeated
+            .extend([self.f.jump_if(more, repeat, args.iter().copied().chain(ramps.1).collect()), jump(tail, args)]);
         let inits = self.f[entry].params.iter().copied().chain(ramps.0).collect();
         stmts.push(Stmt::Loop { label: repeat, inits, body: self.f.new_region(repeated) });
 
@@ -137,7 +146,14 @@ impl Context<'_> {
     }
 
     /// Runs windows with all their loads first and one test of their bails, and returns the state after the last.
-    fn together(&mut self, layout: Layout, windows: &[Position], state: &State, bail: (Label, &Values), stmts: &mut Vec<Stmt>) -> State {
+    fn together(
+        &mut self,
+        layout: Layout,
+        windows: &[Position],
+        state: &State,
+        bail: (Label, &Values),
+        stmts: &mut Vec<Stmt>,
+    ) -> State {
         let mut codes: Vec<Code> = Vec::new();
         for &at in windows {
             let at = Position { eager: windows.len() > 1, ..at };
@@ -158,7 +174,14 @@ impl Context<'_> {
     }
 
     /// Does the iterations up to the first that is aligned in `stream`.
-    fn head(&mut self, shape: &Shape, stream: usize, start: &State, bail: (Label, &Values), stmts: &mut Vec<Stmt>) -> (Value, State) {
+    fn head(
+        &mut self,
+        shape: &Shape,
+        stream: usize,
+        start: &State,
+        bail: (Label, &Values),
+        stmts: &mut Vec<Stmt>,
+    ) -> (Value, State) {
         let (layout, stream, f) = (shape.layout, &self.plan.memory.streams[stream], &mut *self.f);
         let (zero, lanes) = (f.long(0), f.long(layout.lanes.into()));
         let offset = stream.stores.first().map_or(stream.lowest, |store| store.offset);
@@ -167,7 +190,8 @@ impl Context<'_> {
         edge = f.with_int(Op::Shr, edge, stream.size().ilog2().into());
         let past = f.with_int(Op::And, edge, i64::from(layout.per_part(stream.ty.bits())) - 1);
         let count = f.minus(lanes, past);
-        let first = Position { active: Active::First(count), masked: shape.tail == Tail::Masked, ..whole_window(layout, zero) };
+        let first =
+            Position { active: Active::First(count), masked: shape.tail == Tail::Masked, ..whole_window(layout, zero) };
         if shape.in_pairs {
             let next = f.plus(count, lanes);
             return (next, self.together(layout, &[first, whole_window(layout, count)], start, bail, stmts));
@@ -183,7 +207,9 @@ impl Context<'_> {
         let (repeat, finished) = (self.label_like(&split), self.label_like(&split));
         let (index, held) = self.unpack(repeat, &split);
         let unchanged = pack(index, &held);
-        let by_copy = |all: &[Parts]| (0..copies as usize).map(|copy| all[copy * state.len()..][..state.len()].to_vec()).collect::<Vec<_>>();
+        let by_copy = |all: &[Parts]| {
+            (0..copies as usize).map(|copy| all[copy * state.len()..][..state.len()].to_vec()).collect::<Vec<_>>()
+        };
         let (mut held, mut codes, mut repeated) = (by_copy(&held), Vec::new(), Vec::new());
         let chained: Vec<usize> = (0..state.len()).filter(|&at| !self.plan.carried[at].is_split()).collect();
         self.repeat = Some(repeat);
@@ -202,7 +228,10 @@ impl Context<'_> {
         let ramps = self.take_ramps(layout, first, period);
         let next = self.f.plus_int(index, period.into());
         let (more, args) = (self.has_room(shape, next, period), pack(next, &held.concat()));
-        repeated.extend([self.f.jump_if(more, repeat, args.iter().copied().chain(ramps.1).collect()), jump(finished, args)]);
+        repeated.extend([
+            self.f.jump_if(more, repeat, args.iter().copied().chain(ramps.1).collect()),
+            jump(finished, args),
+        ]);
         let inits = pack(first, &split).into_iter().chain(ramps.0).collect();
         let repeated = Stmt::Loop { label: repeat, inits, body: self.f.new_region(repeated) };
         stmts.push(self.f.block(finished, vec![repeated]));
@@ -224,7 +253,12 @@ impl Context<'_> {
             Tail::Masked => {
                 let after_bail = !self.plan.bails.is_empty() && !self.plan.only_searches();
                 let count = if after_bail { self.f.with_int(Op::Min, left, layout.lanes.into()) } else { left };
-                let at = Position { active: Active::First(count), masked: true, stops_short: true, ..whole_window(layout, index) };
+                let at = Position {
+                    active: Active::First(count),
+                    masked: true,
+                    stops_short: true,
+                    ..whole_window(layout, index)
+                };
                 let code = self.window(layout, at, state, bail);
                 reached = code.done.map_or(trips, |done| self.f.plus(index, done));
                 stmts.extend(code.early.into_iter().chain(code.late));
@@ -260,7 +294,11 @@ impl Context<'_> {
         if may_bail && self.plan.carried.iter().any(|carried| matches!(carried.class, Class::Fold(_))) {
             let zero = self.f.long(0);
             let none = self.f.test(Op::Eq, reached, zero);
-            stmts.push(self.f.jump_if(none, slow, self.plan.body.variables.iter().map(|variable| variable.init).collect()));
+            stmts.push(self.f.jump_if(
+                none,
+                slow,
+                self.plan.body.variables.iter().map(|variable| variable.init).collect(),
+            ));
         }
         let finals: Values = (0..state.len()).map(|at| self.finish(shape.layout, &state, at)).collect();
         self.plan.store_elements(self.f, |at| finals[at], stmts);

@@ -14,7 +14,10 @@ use crate::loops::nodes::Nodes;
 impl Carried {
     /// Whether each unrolled copy has registers of its own for the value. Otherwise one copy hands it to the next.
     pub fn is_split(&self) -> bool {
-        matches!(self.class, Class::Fold(Fold { role: Role::Reduce | Role::Generate, .. }) | Class::Best(_) | Class::Latest { .. })
+        matches!(
+            self.class,
+            Class::Fold(Fold { role: Role::Reduce | Role::Generate, .. }) | Class::Best(_) | Class::Latest { .. }
+        )
     }
 }
 
@@ -42,7 +45,9 @@ impl Context<'_> {
     pub fn split(&mut self, layout: Layout, state: &State, copies: u32) -> Vec<State> {
         let part = |cx: &mut Self, copy: u32, at: usize| match cx.plan.carried[at].class {
             // The last copy is the one that no later copy's multiplier applies to.
-            Class::Fold(fold @ Fold { role: Role::Reduce, .. }) if copy + 1 < copies => cx.start_reduction(layout, &fold, None),
+            Class::Fold(fold @ Fold { role: Role::Reduce, .. }) if copy + 1 < copies => {
+                cx.start_reduction(layout, &fold, None)
+            }
             Class::Fold(fold @ Fold { role: Role::Generate, .. }) => {
                 Parts::from_slice(&[super::linear::leap(cx.f, layout, &fold, state[at][0], copy * layout.lanes)])
             }
@@ -60,7 +65,8 @@ impl Context<'_> {
         for at in 0..merged.len() {
             match self.plan.carried[at].class {
                 Class::Fold(fold @ Fold { role: Role::Reduce, .. }) => {
-                    merged[at] = self.merge_reduction(layout, &fold, &copies.iter().map(|copy| &copy[at]).collect::<Vec<_>>());
+                    merged[at] =
+                        self.merge_reduction(layout, &fold, &copies.iter().map(|copy| &copy[at]).collect::<Vec<_>>());
                 }
                 Class::Best(_) | Class::Latest { best: None, .. } => {
                     for (number, copy) in copies.iter().enumerate().skip(1) {

@@ -60,7 +60,8 @@ impl Window<'_, '_> {
             let (low, high) = members.split_at(members.len() / 2);
             let mut zipped = |(a, b): (&Parts, &Parts)| {
                 let halves = a.iter().zip(b).flat_map(|(&a, &b)| [(a, b, 0), (a, b, per_part / 2)]);
-                let index = |lane: i64, from: i64| if lane < per_part { from + lane / 2 + lane % 2 * lanes } else { -1 };
+                let index =
+                    |lane: i64, from: i64| if lane < per_part { from + lane / 2 + lane % 2 * lanes } else { -1 };
                 halves.map(|(a, b, from)| shuffle(f, a, b, |lane| index(lane, from))).collect()
             };
             members = low.iter().zip(high).map(&mut zipped).collect();
@@ -70,8 +71,12 @@ impl Window<'_, '_> {
         }
         let (count, parts) = (members.len() as i64, members[0].len() as i64);
         let all: Vec<Value> = members.into_iter().flatten().collect();
-        let source = |element: i64| ((element % count * parts + element / count / per_part) as usize, element / count % per_part);
-        (0..count * parts).map(|at| collect_lanes(f, &all, |lane| (lane < per_part).then(|| source(at * per_part + lane)))).collect()
+        let source = |element: i64| {
+            ((element % count * parts + element / count / per_part) as usize, element / count % per_part)
+        };
+        (0..count * parts)
+            .map(|at| collect_lanes(f, &all, |lane| (lane < per_part).then(|| source(at * per_part + lane))))
+            .collect()
     }
 
     /// Stores adjacent elements that fill a stride.
@@ -96,7 +101,9 @@ impl Window<'_, '_> {
         f.set_pos(stores[0].access.pos);
         // With every part computed before the first is stored, no store lies between a load and its use.
         if registers.len() > 1 && varies {
-            stmts.extend(registers.iter().filter(|&&register| f[register].is_pure()).map(|&register| Stmt::Eval(register)));
+            stmts.extend(
+                registers.iter().filter(|&&register| f[register].is_pure()).map(|&register| Stmt::Eval(register)),
+            );
         }
         for (at, &register) in registers.iter().enumerate() {
             let address = f.plus_int(start, at as i64 * i64::from(per_part * lane.bytes()));
@@ -129,7 +136,8 @@ impl Window<'_, '_> {
             return self.in_memory_order(stream, vec![mask; members]);
         }
         let flags = self.lanes(when, bits);
-        let (flags, zero) = (self.in_memory_order(stream, vec![flags; members]), self.cx.f.int(layout.ty(Type::int(bits)), 0));
+        let (flags, zero) =
+            (self.in_memory_order(stream, vec![flags; members]), self.cx.f.int(layout.ty(Type::int(bits)), 0));
         flags.iter().map(|&flags| layout.compare(self.cx.f, Op::Ne, flags, zero)).collect()
     }
 
@@ -140,7 +148,12 @@ impl Window<'_, '_> {
             for lane in 0..self.layout.lanes {
                 let value = self.extracted(store.access.value, lane);
                 let address = self.element_address(stream, self.iteration(lane), store.offset);
-                stmts.push(Stmt::Eval(self.cx.f.pinned(Op::Store, Type::VOID, &[address, value], store.access.alias_class)));
+                stmts.push(Stmt::Eval(self.cx.f.pinned(
+                    Op::Store,
+                    Type::VOID,
+                    &[address, value],
+                    store.access.alias_class,
+                )));
             }
         }
     }
@@ -157,9 +170,14 @@ impl Window<'_, '_> {
         let mut masks = self.active_mask(when, bits);
         if self.cx.f.is_true(store.when) {
             // The last iteration leaves its value behind even if the counter does not move past it.
-            let count = if let Active::First(count) = self.at.active { count } else { self.cx.f.long(self.layout.lanes.into()) };
+            let count = if let Active::First(count) = self.at.active {
+                count
+            } else {
+                self.cx.f.long(self.layout.lanes.into())
+            };
             let before = self.cx.f.plus_int(count, -1);
-            let [upto, before] = [count, before].map(|count| self.lane_range(Active::First(count), false, bits).unwrap_or_default());
+            let [upto, before] =
+                [count, before].map(|count| self.lane_range(Active::First(count), false, bits).unwrap_or_default());
             let last = zip(self.cx.f, Op::Xor, &upto, &before);
             masks = zip(self.cx.f, Op::Or, &masks, &last);
         }
@@ -185,7 +203,8 @@ impl Window<'_, '_> {
         for store in self.packed_stores() {
             let (lanes, first) = (self.packed_lanes(&store), self.first_packed_index(&store));
             let f = &mut *self.cx.f;
-            let [first, length] = [first, self.cx.plan.lengths[&store.access.array]].map(|value| f.resized(value, Type::I64, false));
+            let [first, length] =
+                [first, self.cx.plan.lengths[&store.access.array]].map(|value| f.resized(value, Type::I64, false));
             let end = lanes.iter().fold(first, |end, &(_, count)| f.plus(end, count));
             let fits = f.test(Op::LeU, end, length);
             self.loads[0].push(f.jump_unless(fits, label, args.clone()));
@@ -199,7 +218,8 @@ impl Window<'_, '_> {
         let f = &mut *self.cx.f;
         let mut address = indexed_address(f, &store.access, first);
         let stores = lanes.into_iter().zip(parts).map(|((mask, count), part)| {
-            let (packed, filled) = (f.pure(Op::Compress, f.ty(part), &[part, mask]), f.pure(Op::FirstLanes, f.ty(mask), &[count]));
+            let (packed, filled) =
+                (f.pure(Op::Compress, f.ty(part), &[part, mask]), f.pure(Op::FirstLanes, f.ty(mask), &[count]));
             let stored = f.pinned(Op::StoreMasked, Type::VOID, &[address, packed, filled], store.access.alias_class);
             let bytes = f.times_int(count, store.access.ty.bytes().into());
             address = f.plus(address, bytes);

@@ -33,7 +33,8 @@ struct Term {
 impl Window<'_, '_> {
     pub fn advance_sum(&mut self, fold: &Fold, held: &[Value]) -> Parts {
         let ty = self.cx.f.ty(held[0]);
-        let mut sum = Sum { ty, vector: held[0], scalar: held[1], added: Parts::new(), subtracted: Parts::new(), splits: 0 };
+        let mut sum =
+            Sum { ty, vector: held[0], scalar: held[1], added: Parts::new(), subtracted: Parts::new(), splits: 0 };
         let always = self.cx.f.bool(true);
         self.add_term(&mut sum, Term { value: fold.term, when: always, negative: false });
         let f = &mut *self.cx.f;
@@ -60,7 +61,8 @@ impl Window<'_, '_> {
             Op::Const if node.imm == 0 => {}
             Op::Neg if splits => self.add_term(sum, Term { value: a, negative: !term.negative, ..term }),
             Op::Select if self.cx.f.as_int(b) == Some(0) || self.cx.f.as_int(c) == Some(0) => {
-                let (cond, value) = if self.cx.f.as_int(c) == Some(0) { (a, b) } else { (self.cx.f.unary(Op::Not, a), c) };
+                let (cond, value) =
+                    if self.cx.f.as_int(c) == Some(0) { (a, b) } else { (self.cx.f.unary(Op::Not, a), c) };
                 let when = self.cx.f.binary(Op::And, term.when, cond);
                 deep(|| self.add_term(sum, Term { value, when, ..term }));
             }
@@ -240,8 +242,10 @@ impl Window<'_, '_> {
     fn add_byte_products(&mut self, sum: &mut Sum, term: Term) -> Option<()> {
         let [mut a, mut b, _] = self.cx.f[term.value].args;
         let (bytes, ints) = (self.layout.ty(Type::I8), sum.ty.with_lanes(self.layout.ty(Type::I8).lanes() / 4));
-        (self.natural_bits(a).max(self.natural_bits(b)) == 8 && ints == sum.ty && ints.lane() == Type::I32).then_some(())?;
-        (self.range(a).bits().max(self.range(b).bits()) == 8 && !term.negative && !self.layout.is_padded(8)).then_some(())?;
+        (self.natural_bits(a).max(self.natural_bits(b)) == 8 && ints == sum.ty && ints.lane() == Type::I32)
+            .then_some(())?;
+        (self.range(a).bits().max(self.range(b).bits()) == 8 && !term.negative && !self.layout.is_padded(8))
+            .then_some(())?;
         self.cx.target.cost(Op::DotQuads, ints, &[ints, bytes, bytes])?;
         self.cx.usage.note("dot product");
         if !self.range(a).fits(8, false) || !self.range(b).fits(8, true) && self.range(a).fits(8, true) {

@@ -25,7 +25,9 @@ impl Window<'_, '_> {
         let permutes = target.cost(Op::Permute, ty, &[ty, index_ty]).is_some();
         let (lookup, chunk) = match () {
             _ if lane == Type::I8 && (size <= 16 || !permutes) => (Lookup::Block, 16),
-            _ if size > lanes && target.cost(Op::Permute2, ty, &[ty, ty, index_ty]).is_some() => (Lookup::TwoRegisters, 2 * lanes),
+            _ if size > lanes && target.cost(Op::Permute2, ty, &[ty, ty, index_ty]).is_some() => {
+                (Lookup::TwoRegisters, 2 * lanes)
+            }
             _ => (Lookup::OneRegister, lanes),
         };
         // Each chunk costs a permutation and a blend, where a gather costs two or three instructions a lane.
@@ -37,7 +39,8 @@ impl Window<'_, '_> {
             let within = if size > chunk { self.cx.f.with_int(Op::And, index, chunk - 1) } else { index };
             let mut found = Value::NONE;
             for first in (0..size).step_by(chunk as usize) {
-                let low = self.table_register(&load, first, if lookup == Lookup::Block { ty.with_lanes(16) } else { ty });
+                let low =
+                    self.table_register(&load, first, if lookup == Lookup::Block { ty.with_lanes(16) } else { ty });
                 let picked = match lookup {
                     Lookup::Block => {
                         let repeated = (0..(ty.bits() / BLOCK_BITS).ilog2()).fold(low, |half, step| {
@@ -47,7 +50,8 @@ impl Window<'_, '_> {
                     }
                     Lookup::OneRegister => self.cx.f.binary(Op::Permute, low, within),
                     Lookup::TwoRegisters => {
-                        let high = if first + lanes < size { self.table_register(&load, first + lanes, ty) } else { low };
+                        let high =
+                            if first + lanes < size { self.table_register(&load, first + lanes, ty) } else { low };
                         self.cx.f.pure(Op::Permute2, ty, &[low, high, within])
                     }
                 };

@@ -91,7 +91,8 @@ impl Window<'_, '_> {
         }
         let range = self.range(value);
         if ty.lane_bits() < bits {
-            let (pieces, op) = (layout.regroup(self.cx.f, &parts, bits), if range.low < 0 { Op::SExt } else { Op::ZExt });
+            let (pieces, op) =
+                (layout.regroup(self.cx.f, &parts, bits), if range.low < 0 { Op::SExt } else { Op::ZExt });
             return pieces.iter().map(|&piece| self.cx.f.pure(op, layout.ty(Type::int(bits)), &[piece])).collect();
         }
         // Without masks, only the saturating packs are single instructions.
@@ -149,7 +150,9 @@ impl Window<'_, '_> {
         match node.op {
             Op::Select => self.select(value, bits),
             Op::Bitcast => self.lanes(operand, bits).iter().map(|&part| recast(self.cx.f, part, node.ty)).collect(),
-            Op::IntToFloat | Op::UIntToFloat if self.range(operand).fits(32 - u32::from(node.op == Op::UIntToFloat), node.op == Op::IntToFloat) => {
+            Op::IntToFloat | Op::UIntToFloat
+                if self.range(operand).fits(32 - u32::from(node.op == Op::UIntToFloat), node.op == Op::IntToFloat) =>
+            {
                 self.works_at(bits);
                 self.converted(Op::IntToFloat, operand, 32, node.ty)
             }
@@ -166,12 +169,16 @@ impl Window<'_, '_> {
         let node = self.cx.f[value];
         let ([a, b, _], own) = (node.args, node.ty.bits());
         match node.op {
-            Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::And | Op::Or | Op::Xor | Op::Not => self.lanewise(value, node.op, bits),
+            Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::And | Op::Or | Op::Xor | Op::Not => {
+                self.lanewise(value, node.op, bits)
+            }
             Op::Select => match as_clamp(self.cx.f, value, bits) {
                 Some(clamp) => self.lanes(clamp, bits),
                 None => self.select(value, bits),
             },
-            Op::SExt if self.cx.f.ty(a) == Type::BOOL => self.lanes(a, bits).iter().map(|&part| self.cx.f.unary(Op::Neg, part)).collect(),
+            Op::SExt if self.cx.f.ty(a) == Type::BOOL => {
+                self.lanes(a, bits).iter().map(|&part| self.cx.f.unary(Op::Neg, part)).collect()
+            }
             Op::ZExt if self.cx.f.ty(a) == Type::BOOL => self.lanes(a, bits),
             Op::SExt | Op::ZExt => self.extended(a, self.cx.f.ty(a).bits(), bits, node.op == Op::SExt),
             Op::Shl | Op::Shr | Op::Sar => self.shift(value, bits),
@@ -224,15 +231,19 @@ impl Window<'_, '_> {
     fn shift(&mut self, value: Value, bits: u32) -> Parts {
         let node = self.cx.f[value];
         let ([shifted, count, _], own) = (node.args, node.ty.bits());
-        let count = if self.range(count).fits(own.ilog2(), false) { count } else { self.cx.f.with_int(Op::And, count, (own - 1).into()) };
+        let count = if self.range(count).fits(own.ilog2(), false) {
+            count
+        } else {
+            self.cx.f.with_int(Op::And, count, (own - 1).into())
+        };
         let (most, range) = (self.range(count).high as u32, self.range(shifted));
         let (mut width, mut op) = (bits, node.op);
         if op != Op::Shl {
             let whole = self.natural_bits(shifted).max(range.bits()).max(bits);
-            let zeros_show = op == Op::Shr && range.low < 0 && bits + most > own;
+            let zeros_show = op == Op::Shr && range.low < 0 && bits + most >= own;
             width = if zeros_show { own } else { whole.min((bits + most).next_power_of_two()) };
-            let sign_shows = bits + most > width && range.low < 0;
-            op = if sign_shows && !zeros_show { Op::Sar } else { Op::Shr };
+            let sign_shows = range.low < 0 && range.fits(width, true);
+            op = if sign_shows && (op == Op::Sar || width < own) { Op::Sar } else { Op::Shr };
         }
         // A count that differs by lane needs lanes that it cannot empty.
         let uniform = self.is_invariant(count);
@@ -264,8 +275,12 @@ impl Window<'_, '_> {
         let least = bits.max(if self.cx.f.as_int(divisor).is_some() { 16 } else { 32 });
         let non_negative = self.range(dividend).low >= 0 && self.range(divisor).low >= 0;
         let (width, op) = match node.op {
-            Op::Div | Op::DivU if non_negative && least < 32 => (self.width_for(&[dividend, divisor], least, false), Op::DivU),
-            Op::Rem | Op::RemU if non_negative && least < 32 => (self.width_for(&[dividend, divisor], least, false), Op::RemU),
+            Op::Div | Op::DivU if non_negative && least < 32 => {
+                (self.width_for(&[dividend, divisor], least, false), Op::DivU)
+            }
+            Op::Rem | Op::RemU if non_negative && least < 32 => {
+                (self.width_for(&[dividend, divisor], least, false), Op::RemU)
+            }
             Op::Div | Op::Rem => (self.width_for(&[dividend, divisor], least, true), node.op),
             op => (own, op),
         };
@@ -275,7 +290,10 @@ impl Window<'_, '_> {
         self.works_at(width);
         let divisor = self.cx.f.resized(divisor, Type::int(width), true);
         let condition = self.layout.mask_ty(width);
-        self.lanes(dividend, width).iter().map(|&part| divide_by_invariant(self.cx.f, op, part, divisor, condition)).collect()
+        self.lanes(dividend, width)
+            .iter()
+            .map(|&part| divide_by_invariant(self.cx.f, op, part, divisor, condition))
+            .collect()
     }
 
     /// Field `field` of lanes that each hold several of `bits` bits.

@@ -210,7 +210,14 @@ impl Window<'_, '_> {
     }
 
     /// The same for a window of memory that has `stride` elements an iteration and `length` in all.
-    pub fn element_range(&mut self, active: Active, backwards: bool, bits: u32, stride: u32, length: u32) -> Option<Parts> {
+    pub fn element_range(
+        &mut self,
+        active: Active,
+        backwards: bool,
+        bits: u32,
+        stride: u32,
+        length: u32,
+    ) -> Option<Parts> {
         let (f, layout) = (&mut *self.cx.f, self.layout);
         let total = i64::from(layout.lanes * stride);
         let (count, from_top) = match active {
@@ -237,7 +244,11 @@ impl Window<'_, '_> {
 fn elements_below(f: &mut Function, layout: Layout, bits: u32, limit: Value, total: i64) -> Parts {
     let (per_part, ty) = (i64::from(layout.per_part(bits)), layout.mask_ty(bits));
     // One bit mask can serve several registers.
-    let chunk = if layout.masks && !layout.is_padded(bits) { (total as u64).next_power_of_two().min(64) as i64 } else { per_part };
+    let chunk = if layout.masks && !layout.is_padded(bits) {
+        (total as u64).next_power_of_two().min(64) as i64
+    } else {
+        per_part
+    };
     let chunk_ty = if chunk > per_part { Type::mask(chunk as u32) } else { ty };
     (0..total / per_part)
         .map(|part| {
