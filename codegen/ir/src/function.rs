@@ -272,11 +272,15 @@ impl Function {
         FaultId::new(self.faults.len() - 1)
     }
 
-    /// The name of the parameter whose address `base` is, unless the array is chosen at run time.
+    /// The index of the parameter whose address `base` is, unless the array is constant or chosen at run time.
+    pub fn array_parameter(&self, base: Value) -> Option<usize> {
+        let Node { op, imm, .. } = self[base];
+        (op == Op::Argument && self.signature.params.get(imm as usize)?.is_array).then_some(imm as usize)
+    }
+
+    /// The name of [`Function::array_parameter`].
     pub fn array_name(&self, base: Value) -> Option<&str> {
-        let node = &self[base];
-        let param = self.signature.params.get(node.imm as usize).filter(|_| node.op == Op::Argument)?;
-        param.is_array.then_some(&param.name)
+        Some(&self.signature.params[self.array_parameter(base)?].name)
     }
 
     /// Whether control can reach the end of a region. A block is taken to be left by some jump.

@@ -2,7 +2,13 @@
 
 use std::fmt;
 
-include!(concat!(env!("OUT_DIR"), "/ir.rs"));
+#[allow(dead_code, reason = "a `Type` computes most of what the table holds")]
+mod generated {
+    include!(concat!(env!("OUT_DIR"), "/ir.rs"));
+}
+
+pub use generated::Op;
+use generated::TYPES;
 
 /// A scalar, a vector of scalars, or a mask of one bit a lane.
 ///
@@ -12,6 +18,18 @@ pub struct Type(u8);
 
 const LANE_FIELD: u8 = 7;
 const UNDECLARED: u8 = u8::MAX;
+
+/// `ir.ad` declares the scalars first, in the order of [`Type`]'s constants. The build fails if their widths differ.
+const DECLARED_TYPES: [Type; TYPES.len()] = {
+    let mut types = [Type::VOID; TYPES.len()];
+    let mut id = 0;
+    while id < TYPES.len() {
+        types[id] = Type::vector(Type(TYPES[id].lane as u8), TYPES[id].lanes);
+        assert!(TYPES[id].lane <= LANE_FIELD as u16 && types[id].bits() == TYPES[id].bits);
+        id += 1;
+    }
+    types
+};
 
 /// The inverse of `DECLARED_TYPES`.
 const TYPE_IDS: [u8; 256] = {
@@ -42,7 +60,7 @@ impl Type {
     /// An IEEE 754 double.
     pub const F64: Type = Type(7);
     /// Every type of `ir.ad`, indexed by [`Type::id`].
-    pub const ALL: &[Type] = DECLARED_TYPES;
+    pub const ALL: &[Type] = &DECLARED_TYPES;
 
     /// The integer of 8, 16, 32 or 64 bits.
     pub const fn int(bits: u32) -> Type {
