@@ -269,9 +269,7 @@ impl Context<'_> {
                 self.together(layout, &[whole_window(layout, index), last(count)], state, bail, stmts)
             }
             Tail::Overlapped => {
-                // The iterations that it repeats did not bail before.
-                let at = if self.plan.only_searches() { whole_window(layout, last_start) } else { last(left) };
-                let code = self.window(layout, at, state, bail);
+                let code = self.window(layout, last(left), state, bail);
                 stmts.extend(code.early);
                 stmts.extend(code.hit.map(|hit| self.bail(layout, &hit, last_start, done, unchanged.clone())));
                 stmts.extend(code.late);

@@ -125,7 +125,10 @@ impl Context<'_> {
             inner: FxHashMap::default(),
             inner_values: FxHashMap::default(),
         };
+        // A window that is not masked stores from every lane, so every lane must pass.
+        window.at.active = if at.masked { at.active } else { Active::All };
         let mut hit = window.bails(bail);
+        window.at.active = at.active;
         let done = hit.take_if(|_| at.stops_short).map(|hit| window.stop_at(hit, bail));
         window.check_packed_stores(bail);
         window.store_all();
