@@ -20,6 +20,8 @@ struct Locals<'f, 'a> {
     /// Whether each parameter has a value yet.
     written: Vec<bool>,
     constants: Vec<(&'a str, i64)>,
+    /// The condition that the flags hold.
+    in_flags: Option<usize>,
 }
 
 impl<'a> Resolver<'_, 'a> {
@@ -35,7 +37,8 @@ impl<'a> Resolver<'_, 'a> {
         }
         scope.at_most(block.len(), MAX_EXPANSION, "statements in one `expand`", span)?;
         let written = fork.params.iter().map(|param| param.usage == Usage::Input).collect();
-        let mut locals = Locals { params: &mut fork.params, written, constants: Vec::new() };
+        let in_flags = fork.params.iter().position(|param| param.usage == Usage::Input && self.is_condition(param));
+        let mut locals = Locals { params: &mut fork.params, written, constants: Vec::new(), in_flags };
         let mut steps = Vec::new();
         for step in block {
             match step {
@@ -56,10 +59,25 @@ impl<'a> Resolver<'_, 'a> {
                 format!("no step writes the result `{}`", locals.params[result].name),
             );
         }
+        if let Some(result) = fork.roles.result {
+            self.check_order(Argument::Param(result), Usage::Input, span, &mut locals)?;
+        }
         let cost = steps.iter().map(|(rule, _)| self.rules[*rule].cost).sum::<u32>().min(MAX_COST);
         let action = Action::Expand(steps);
         scope.at_most(self.length(&action), MAX_EXPANSION, "instructs in one expansion", span)?;
         Ok(Ok((action, cost)))
+    }
+
+    fn is_condition(&self, param: &Param) -> bool {
+        matches!(self.operands[param.operand].interface, Interface::Flags(_))
+    }
+
+    fn writes_flags(&self, action: &Action) -> bool {
+        match action {
+            Action::Emit(forms) => forms.iter().any(|form| form.writes_flags),
+            Action::Expand(steps) => steps.iter().any(|(rule, _)| self.writes_flags(&self.rules[*rule].action)),
+            Action::Operand | Action::Address(_) => false,
+        }
     }
 
     fn length(&self, action: &Action) -> usize {
@@ -137,6 +155,9 @@ impl<'a> Resolver<'_, 'a> {
         };
         let mut arguments = vec![Argument::Fresh; self.rules[rule].params.len()];
         for usage in [Usage::Input, Usage::Result] {
+            if usage == Usage::Result && self.writes_flags(&self.rules[rule].action) {
+                locals.in_flags = None;
+            }
             for at in (0..given.len()).filter(|&at| declared[at].usage == usage) {
                 self.check_order(given[at], usage, args[at].span, locals)?;
                 arguments[at] = given[at];
@@ -202,13 +223,18 @@ impl<'a> Resolver<'_, 'a> {
         }
     }
 
-    /// Each register is written once, before it is read.
+    /// Each register is written once, before it is read, and a condition is read before the flags change.
     fn check_order(&self, argument: Argument, usage: Usage, span: Span, locals: &mut Locals<'_, 'a>) -> Resolved<()> {
         let Argument::Param(index) = argument else { return Ok(()) };
         let fault = match (usage, std::mem::replace(&mut locals.written[index], true)) {
             (Usage::Input, false) => "is read before any step writes it",
             (Usage::Result, true) => "already has a value: declare another local",
-            _ => return Ok(()),
+            _ if !self.is_condition(&locals.params[index]) => return Ok(()),
+            (Usage::Input, _) if locals.in_flags != Some(index) => "is lost: a step has changed the flags since",
+            _ => {
+                locals.in_flags = Some(index);
+                return Ok(());
+            }
         };
         self.scope.error("invalid-expand", span, format!("`{}` {fault}", locals.params[index].name))
     }

@@ -1,6 +1,6 @@
 //! Tables, and the families of declarations that range over their rows.
 
-use std::cell::Cell as Shared;
+use std::cell::{Cell as Shared, OnceCell, RefCell};
 use std::fmt::{self, Write};
 use std::rc::Rc;
 
@@ -189,14 +189,15 @@ pub(super) struct Members<'a, D, T> {
     /// Families whose members are not all known.
     incomplete: FxHashSet<&'a str>,
     /// Declarations with a member that failed. The other members would mostly repeat its mistake.
-    failed: std::cell::RefCell<FxHashSet<Span>>,
+    failed: RefCell<FxHashSet<Span>>,
     depth: Shared<usize>,
+    first_too_deep: OnceCell<Span>,
 }
 
 impl<'a, D: Copy, T: Copy> Members<'a, D, T> {
     pub fn new(what: &'static str) -> Self {
-        let (by_name, incomplete, failed, depth) = Default::default();
-        Self { what, list: Vec::new(), by_name, incomplete, failed, depth }
+        let (by_name, incomplete, failed, depth, first_too_deep) = Default::default();
+        Self { what, list: Vec::new(), by_name, incomplete, failed, depth, first_too_deep }
     }
 
     /// Adds a member for each row. With `namesakes`, rows of this declaration may share a name.
@@ -283,7 +284,11 @@ impl<'a, D: Copy, T: Copy> Members<'a, D, T> {
             }
             State::Waiting => {}
         }
-        scope.at_most(self.depth.get(), MAX_DEPTH, "declarations that are each defined by the next", span)?;
+        if self.depth.get() > MAX_DEPTH {
+            // The rest of a long chain would be reported again and again.
+            let first = self.first_too_deep.get_or_init(|| span);
+            scope.at_most(self.depth.get(), MAX_DEPTH, "declarations that are each defined by the next", *first)?;
+        }
         member.state.set(State::Started);
         self.depth.update(|depth| depth + 1);
         let outcome = resolve(member);

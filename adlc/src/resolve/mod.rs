@@ -1,11 +1,13 @@
 //! From the syntax tree to the [model](crate::model): expands families, looks names up, infers types, and has the
 //! backend bind each encoding.
 
+mod arguments;
 mod encode;
 mod evaluate;
 mod expand;
 pub(crate) mod family;
 mod instruct;
+mod interface;
 mod ir;
 mod machine;
 mod operand;

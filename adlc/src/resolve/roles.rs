@@ -118,6 +118,7 @@ impl<'a> Resolver<'_, 'a> {
 
     /// Checks that each parameter's operand can play its role.
     pub(super) fn check_roles(&self, fork: &Fork<'_, '_, 'a>) -> Resolved<()> {
+        let mut reads_flags = false;
         for (index, (param, written)) in fork.params.iter().zip(&fork.shape.params).enumerate() {
             let operand = &self.operands[param.operand];
             let class = operand.interface.class().map(|class| &self.machine.registers.classes[class]);
@@ -131,6 +132,12 @@ impl<'a> Resolver<'_, 'a> {
                 }
                 _ if operand.interface == Interface::Label && fork.roles.pattern.contains(&Element::Param(index)) => {
                     "is in the pattern, so it cannot be a label"
+                }
+                (Usage::Input, _)
+                    if matches!(operand.interface, Interface::Flags(_))
+                        && std::mem::replace(&mut reads_flags, true) =>
+                {
+                    "is a second condition, but the flags hold only one"
                 }
                 _ => continue,
             };
