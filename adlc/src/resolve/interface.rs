@@ -63,7 +63,7 @@ impl<'a> Resolver<'_, 'a> {
                 Some(constraint) => Ok((self.register_interface(constraint, &draft.member.row)?, Action::Operand)),
             };
         }
-        let (Some(ty), Some(first)) = (ty, draft.patterns.first()) else {
+        let Some(first) = draft.patterns.first() else {
             return invalid("an operand needs a `match`, or a `constraint` if it is a register");
         };
         if kind == "MEMORY_INTER" {

@@ -1,11 +1,7 @@
 //! Holds the manual to the code.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
-
-use adlc::Compilation;
-use adlc::source::Sources;
 
 fn page(name: &str) -> String {
     fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs").join(name)).unwrap()
@@ -16,30 +12,27 @@ fn page(name: &str) -> String {
 fn the_examples_of_the_reference_make_one_description_without_a_warning() {
     let page = page("language.md");
     let blocks = page.split("```ad\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-    let mut sources = Sources::new();
+    let mut sources = adlc::source::Sources::new();
     sources.add("language.md", blocks.collect::<String>());
-    let compilation = Compilation::new(sources, Box::new(adlc::x86::X86Backend::default()));
+    let compilation = adlc::Compilation::new(sources, Box::new(adlc::x86::X86Backend::default()));
     assert_eq!(compilation.diagnostics.render(&compilation.sources, false), "");
     assert!(compilation.description().unwrap().rules.iter().any(|rule| rule.name == "vadd<i32,512>.merged"));
 }
 
 #[test]
 fn the_list_of_error_codes_is_that_of_the_source() {
-    let mut raised = BTreeSet::new();
-    for entry in walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("src")) {
-        let Ok(text) = fs::read_to_string(entry.unwrap().path()) else { continue };
-        let text: String = text.split_whitespace().collect();
-        for opening in ["error(\"", "warning(\"", "mistake(\"", "absent(\"", "code:\""] {
-            let literals =
-                text.split(opening).skip(1).filter_map(|rest| rest.split_once("\",")).map(|(literal, _)| literal);
-            raised.extend(
-                literals
-                    .filter(|code| code.bytes().all(|byte| byte == b'-' || byte.is_ascii_lowercase()))
-                    .map(str::to_owned),
-            );
+    let files = walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("src")).into_iter();
+    let source: String = files.filter_map(|entry| fs::read_to_string(entry.unwrap().path()).ok()).collect();
+    let source: String = source.split_whitespace().collect();
+    let page = page("errors.md");
+    let listed: Vec<_> = page.lines().filter_map(|line| Some(line.strip_prefix("| `")?.split_once('`')?.0)).collect();
+    for code in &listed {
+        assert!(source.contains(&format!("\"{code}\"")), "nothing gives `{code}`");
+    }
+    for opening in ["error(\"", "warning(\"", "mistake(\"", "absent(\"", "code:\""] {
+        let literals = source.split(opening).skip(1).filter_map(|rest| Some(rest.split_once("\",")?.0));
+        for code in literals.filter(|code| code.bytes().all(|byte| byte == b'-' || byte.is_ascii_lowercase())) {
+            assert!(listed.contains(&code), "`{code}` is not in errors.md");
         }
     }
-    let page = page("errors.md");
-    let listed = page.lines().filter_map(|line| Some(line.strip_prefix("| `")?.split_once('`')?.0.to_owned()));
-    assert_eq!(raised, listed.collect());
 }
