@@ -25,6 +25,7 @@ mod check;
 mod compilation;
 pub mod diagnostic;
 mod generate;
+pub mod hotspot;
 pub mod model;
 pub mod output;
 pub mod pipeline;

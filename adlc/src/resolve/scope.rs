@@ -107,7 +107,7 @@ impl<'a> Scope<'a> {
         self.damaged.contains(name.split('<').next().unwrap_or(name))
     }
 
-    pub(super) fn suggest<S: AsRef<str>>(
+    pub(crate) fn suggest<S: AsRef<str>>(
         &self,
         error: Diagnostic,
         name: &str,

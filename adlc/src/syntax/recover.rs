@@ -19,6 +19,9 @@ pub(super) struct Wreck<'a> {
 impl Wreck<'_> {
     /// Its errors, and where the next declaration starts.
     pub fn explain(&self, failure: &Failure) -> (Vec<Diagnostic>, usize) {
+        if self.text[failure.at..].starts_with("/*") {
+            return (vec![failure.diagnostic(self.file, self.text)], self.text.len());
+        }
         let (clauses, next) = debris(self.text, self.start);
         if failure.at == self.start && !failure.too_deep {
             let word = leading_word(&self.text[self.start..]);
@@ -28,9 +31,6 @@ impl Wreck<'_> {
             return (vec![self.unterminated(next)], next);
         }
         let mut errors = vec![failure.diagnostic(self.file, self.text)];
-        if self.text[failure.at..].starts_with("/*") {
-            return (errors, self.text.len());
-        }
         let mut reached = failure.at;
         for clause in clauses {
             if clause > reached
