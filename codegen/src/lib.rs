@@ -9,6 +9,7 @@ pub mod loops;
 mod machine;
 mod object_file;
 mod options;
+pub mod ruletest;
 
 pub use adlc_arch::{Cpu, CpuError, Level, Target};
 pub use compile::Compiler;

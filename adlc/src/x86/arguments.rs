@@ -115,7 +115,7 @@ impl Call {
 }
 
 fn bad_argument(message: String) -> Problem {
-    Problem::mistake("bad-argument", message)
+    Problem::mistake("invalid-encoding", message)
 }
 
 fn operand_actual(request: &Request, operand: usize, view: Option<&str>, tied: Option<usize>) -> Result<Actual, Problem> {

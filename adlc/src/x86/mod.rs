@@ -7,6 +7,8 @@ mod effects;
 mod forms;
 mod probe;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 use iced_x86::{CpuidFeature, EncodingKind};
 use proc_macro2::TokenStream;

@@ -54,7 +54,7 @@ fn assert_caught(report: &Report, message: &str) {
 
 #[test]
 fn a_wrong_opcode_is_caught() {
-    let report = replacing("", Code::Psubw_xmm_xmmm128, Code::Psubsw_xmm_xmmm128);
+    let report = replacing("varithmetic<Sub,i16,128>", Code::Psubw_xmm_xmmm128, Code::Psubsw_xmm_xmmm128);
     assert_caught(&report, "wrong result\nexpected v<i16,");
 }
 
