@@ -131,6 +131,7 @@ pub fn signatures() -> Vec<Typed> {
     let operators = Op::ALL.iter().copied().filter(|&op| (Op::Add..Op::Quotient).contains(&op) || op == Op::BitsToMask);
     let mut all = Vec::new();
     for op in operators {
+        let before = all.len();
         for &ty in &Type::ALL[1..] {
             let first = all.len();
             for &other in &Type::ALL[1..] {
@@ -159,6 +160,7 @@ pub fn signatures() -> Vec<Typed> {
                 }
             }
         }
+        assert!(all.len() > before, "no typing of {op} was found");
     }
     all
 }

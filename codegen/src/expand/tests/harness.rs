@@ -46,7 +46,7 @@ impl Harness {
         let mut function = build(case, &inputs[0]);
         let options = Options { entry: Entry::Packed, vectorize: false, ..Options::default() };
         let compiled = self.compiler.compile(function.clone(), &options).map_err(|error| error.to_string())?;
-        let code = Executable::load(&compiled).ok();
+        let code = self.target().check_host().is_ok().then(|| Executable::load(&compiled).unwrap());
         if code.is_none() {
             legalize(&mut function, self.target());
         }
