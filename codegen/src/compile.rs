@@ -5,7 +5,7 @@ use adlc_ir::Function;
 
 use crate::loops::{self, Remark};
 use crate::machine::Backend;
-use crate::{Compiled, Entry, Error, Options, Phase, Trace, expand};
+use crate::{Compiled, Entry, Error, Options, Phase, Trace, Trap, expand};
 
 /// Compiles functions for one target. It keeps its arenas, so later functions compile faster than the first.
 pub struct Compiler {
@@ -49,7 +49,7 @@ impl Compiler {
             code_size: 0,
             entry: options.entry,
             target: self.target.clone(),
-            faults: if options.entry == Entry::Packed { function.faults().to_vec() } else { Vec::new() },
+            faults: if options.entry == Entry::Packed { Trap::all_of(&function) } else { Vec::new() },
         };
         self.backend.generate(&mut function, options, &mut compiled)?;
         compiled.signature = function.signature;

@@ -1,10 +1,10 @@
 //! What a compilation gives back.
 
 use adlc_arch::Target;
-use adlc_ir::{Fault, Pos, Signature};
+use adlc_ir::{Pos, Signature};
 
 use crate::loops::Remark;
-use crate::{Entry, Listing, Phase};
+use crate::{Entry, Listing, Phase, Trap};
 
 /// One function as machine code, ready for an [`ObjectFile`](crate::ObjectFile) or an
 /// [`Executable`](crate::Executable).
@@ -27,7 +27,7 @@ pub struct Compiled {
     pub(crate) entry: Entry,
     pub(crate) target: Target,
     /// The faults by the number that packed code returns.
-    pub(crate) faults: Vec<Fault>,
+    pub(crate) faults: Vec<Trap>,
 }
 
 impl Compiled {

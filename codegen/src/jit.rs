@@ -1,7 +1,7 @@
 //! Running compiled code in this process. A page is never writable and executable at once.
 #![allow(unsafe_code)]
 
-use adlc_ir::Fault;
+use adlc_ir::{Fault, FaultKind, Function};
 use memmap2::{Mmap, MmapMut};
 
 use crate::{Compiled, Entry, Error};
@@ -45,7 +45,7 @@ impl CodePages {
 pub struct Executable {
     pages: CodePages,
     word_count: usize,
-    faults: Vec<Fault>,
+    faults: Vec<Trap>,
 }
 
 /// A call that stopped at a failed check.
@@ -53,8 +53,21 @@ pub struct Executable {
 pub struct Trap {
     /// Which check failed, and its place in the source.
     pub fault: Fault,
+    /// The parameter that holds the array, for an access out of bounds, unless the array is chosen at run time.
+    pub array: Option<usize>,
     /// The offending index, for an access out of bounds.
     pub index: i32,
+}
+
+impl Trap {
+    /// The trap of each of a function's faults, with an index of 0.
+    pub(crate) fn all_of(function: &Function) -> Vec<Trap> {
+        let array = |kind| match kind {
+            FaultKind::OutOfBounds { array, .. } => function.array_parameter(array),
+            FaultKind::DivideByZero => None,
+        };
+        function.faults().iter().map(|&fault| Trap { fault, array: array(fault.kind), index: 0 }).collect()
+    }
 }
 
 impl Executable {
@@ -97,7 +110,7 @@ impl Executable {
         };
         match site {
             0 => Ok(value),
-            site => Err(Trap { fault: self.faults[site as usize - 1], index: value as i32 }),
+            site => Err(Trap { index: value as i32, ..self.faults[site as usize - 1] }),
         }
     }
 }
