@@ -86,7 +86,20 @@ impl UnaryOp {
     /// Every operation.
     pub const ALL: [UnaryOp; 12] = {
         use UnaryOp::*;
-        [Neg, Not, Abs, Sqrt, Floor, Ceil, RoundTiesEven, CountOnes, LeadingZeros, TrailingZeros, SwapBytes, ReverseBits]
+        [
+            Neg,
+            Not,
+            Abs,
+            Sqrt,
+            Floor,
+            Ceil,
+            RoundTiesEven,
+            CountOnes,
+            LeadingZeros,
+            TrailingZeros,
+            SwapBytes,
+            ReverseBits,
+        ]
     };
 
     /// Whether the operation is defined on a type.
@@ -105,7 +118,29 @@ impl BinaryOp {
     /// Every operation.
     pub const ALL: [BinaryOp; 21] = {
         use BinaryOp::*;
-        [Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, RotateLeft, Min, Max, SaturatingAdd, SaturatingSub, Eq, Ne, Lt, Le, Gt, Ge]
+        [
+            Add,
+            Sub,
+            Mul,
+            Div,
+            Rem,
+            And,
+            Or,
+            Xor,
+            Shl,
+            Shr,
+            RotateLeft,
+            Min,
+            Max,
+            SaturatingAdd,
+            SaturatingSub,
+            Eq,
+            Ne,
+            Lt,
+            Le,
+            Gt,
+            Ge,
+        ]
     };
 
     /// Whether the operation is defined on a type.
@@ -164,7 +199,8 @@ impl Builder {
                 self.ir.unary(Op::Ctz, bounded)
             }
             UnaryOp::SwapBytes | UnaryOp::ReverseBits => {
-                let reversed = self.ir.unary(if op == UnaryOp::SwapBytes { Op::ReverseBytes } else { Op::ReverseBits }, x);
+                let reversed =
+                    self.ir.unary(if op == UnaryOp::SwapBytes { Op::ReverseBytes } else { Op::ReverseBits }, x);
                 self.with_constant(Op::Shr, reversed, spare_bits(prim))
             }
         };
@@ -176,7 +212,8 @@ impl Builder {
     pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
         use BinaryOp::*;
         let prim = left.prim;
-        let right = if matches!(op, Shl | Shr | RotateLeft) && right.prim.is_int() { self.cast(right, prim) } else { right };
+        let right =
+            if matches!(op, Shl | Shr | RotateLeft) && right.prim.is_int() { self.cast(right, prim) } else { right };
         self.locate();
         let result = if op.is_comparison() { Prim::Bool } else { prim };
         if !op.applies_to(prim) || right.prim != prim {
@@ -248,7 +285,8 @@ impl Builder {
     /// Clamps an `i32` to the range of a narrower type.
     pub(super) fn clamp(&mut self, prim: Prim, x: Id) -> Id {
         let ty = prim.memory_type();
-        let (min, max) = if prim.is_unsigned() { (0, ty.max_unsigned() as i64) } else { (ty.min_signed(), ty.max_signed()) };
+        let (min, max) =
+            if prim.is_unsigned() { (0, ty.max_unsigned() as i64) } else { (ty.min_signed(), ty.max_signed()) };
         let capped = self.with_constant(Op::Min, x, max);
         self.with_constant(Op::Max, capped, min)
     }

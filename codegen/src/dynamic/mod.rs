@@ -31,8 +31,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub use adlc_ir::{Pos, Prim};
 pub use arithmetic::{BinaryOp, UnaryOp};
 
-use crate::kernel::{Bits, Files};
 pub use crate::kernel::{Access, Arg, ArgType, Definition, Kernel, Scalar};
+use crate::kernel::Files;
 use crate::{BuildError, Element, Location};
 use adlc_ir::{Parameter, Signature};
 use control::Construct;
@@ -179,7 +179,8 @@ impl Builder {
     #[track_caller]
     pub fn store(&mut self, array: Array, index: Value, value: Value) {
         self.locate();
-        let (index, value) = (self.expect(index, Prim::I32, "an index"), self.expect(value, array.prim(), "the stored value"));
+        let (index, value) =
+            (self.expect(index, Prim::I32, "an index"), self.expect(value, array.prim(), "the stored value"));
         if !array.is_writable {
             self.fail("this array is read-only".into());
         } else if self.owns(array.owner) {
@@ -245,7 +246,11 @@ impl Builder {
             self.fail(format!("a kernel has at most {MAX_PARAMETERS} parameters"));
         }
         self.types.push(ty);
-        self.ir.signature_mut().params.push(Parameter { name: name.into(), prim: ty.prim, is_array: ty.access.is_some() });
+        self.ir.signature_mut().params.push(Parameter {
+            name: name.into(),
+            prim: ty.prim,
+            is_array: ty.access.is_some(),
+        });
         self.types.len() - 1
     }
 

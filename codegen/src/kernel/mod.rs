@@ -62,7 +62,13 @@ impl Definition {
     pub fn compile_with(self, compiler: &mut Compiler, options: &Options) -> Result<Kernel, BuildError> {
         let compiled = compiler.compile(self.function, &Options { entry: Entry::Packed, ..options.clone() })?;
         let code = Executable::load(&compiled)?;
-        Ok(Kernel { code, types: self.types, signature: compiled.signature, remarks: compiled.remarks, files: self.files })
+        Ok(Kernel {
+            code,
+            types: self.types,
+            signature: compiled.signature,
+            remarks: compiled.remarks,
+            files: self.files,
+        })
     }
 }
 

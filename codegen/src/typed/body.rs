@@ -126,7 +126,12 @@ impl<'k, R: Returned> Body<'k, R> {
 
     /// `for i in (start..end).rev() { body(i) }`
     #[track_caller]
-    pub fn for_range_rev(self, start: impl Operand<'k, i32>, end: impl Operand<'k, i32>, body: impl FnOnce(Val<'k, i32>)) {
+    pub fn for_range_rev(
+        self,
+        start: impl Operand<'k, i32>,
+        end: impl Operand<'k, i32>,
+        body: impl FnOnce(Val<'k, i32>),
+    ) {
         let (start, end) = (self.context.operand(start), self.context.operand(end));
         let index = self.context.builder().begin_for_rev(start, end);
         self.end_after(|| body(Val::new(self.context, index)));

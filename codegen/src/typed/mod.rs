@@ -122,4 +122,9 @@ impl<P: Params, R: Returned> Kernel<P, R> {
     pub fn remarks(&self) -> &[Remark] {
         self.inner.remarks()
     }
+
+    /// The same code with its types forgotten, to keep beside kernels of other signatures.
+    pub fn into_dynamic(self) -> dynamic::Kernel {
+        self.inner
+    }
 }

@@ -53,7 +53,10 @@ pub struct Var<'k, T> {
 }
 
 /// What can stand for a `T` in a kernel: a [`Val`], a [`Var`] for its current value, or a plain `T`.
-#[diagnostic::on_unimplemented(message = "`{Self}` cannot stand for a `{T}` in a kernel", note = "convert with `.cast::<{T}>()`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot stand for a `{T}` in a kernel",
+    note = "convert with `.cast::<{T}>()`"
+)]
 pub trait Operand<'k, T: Element> {
     /// The value in the kernel.
     #[track_caller]
@@ -239,7 +242,11 @@ impl<'k> Val<'k, bool> {
 
     /// `if self { then() } else { otherwise() }`, where only one is computed, so the other cannot fault.
     #[track_caller]
-    pub fn choose<T: Element>(self, then: impl FnOnce() -> Val<'k, T>, otherwise: impl FnOnce() -> Val<'k, T>) -> Val<'k, T> {
+    pub fn choose<T: Element>(
+        self,
+        then: impl FnOnce() -> Val<'k, T>,
+        otherwise: impl FnOnce() -> Val<'k, T>,
+    ) -> Val<'k, T> {
         let body = Body::<()>::new(self.context);
         let result = body.var::<T>(T::from_word(0));
         body.if_else(self, || result.set(then()), || result.set(otherwise()));
