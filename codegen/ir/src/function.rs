@@ -202,7 +202,7 @@ impl Function {
     #[inline]
     pub fn as_int(&self, value: Value) -> Option<i64> {
         let node = &self[value];
-        let node = if node.op == Op::Splat { &self[node.args[0]] } else { node };
+        let node = if node.op == Op::Splat && node.ty.is_vector() { &self[node.args[0]] } else { node };
         (node.op == Op::Const).then_some(node.imm)
     }
 
