@@ -14,6 +14,7 @@ impl Latency {
     pub const MAX: u32 = u32::BITS - 1;
 
     /// Panics above [`Latency::MAX`], which in a constant is a compile error.
+    #[track_caller]
     pub const fn new(cycles: u32) -> Self {
         assert!(cycles <= Self::MAX, "a latency is at most 31 cycles; give a slower instruction 31, and hold its unit");
         Self(cycles as u8)
@@ -34,6 +35,7 @@ impl CycleMask {
     pub const CYCLES: u32 = u32::BITS;
 
     /// `count` cycles from `first` on. Panics if any is past cycle 31, which in a constant is a compile error.
+    #[track_caller]
     pub const fn span(first: u32, count: u32) -> Self {
         assert!(first < Self::CYCLES && count <= Self::CYCLES - first, "a unit cannot be held past cycle 31");
         Self((((1u64 << count) - 1) << first) as u32)
@@ -74,6 +76,7 @@ impl UnitSet {
     pub const UNITS: u32 = u32::BITS;
 
     /// Panics on a unit above 31, which in a constant is a compile error.
+    #[track_caller]
     pub const fn of(units: &[u32]) -> Self {
         let (mut bits, mut at) = (0, 0);
         while at < units.len() {

@@ -68,6 +68,16 @@ fn latency(scope: &Scope<'_>, cycles: i64, span: Span, fact: &str) -> Resolved<u
     })
 }
 
+/// The first number with a decimal point in an expression.
+fn fraction_in(expr: &Expr) -> Option<&str> {
+    match &expr.kind {
+        ExprKind::Number(text) => text.contains('.').then_some(text),
+        ExprKind::Unary(_, inner) => fraction_in(inner),
+        ExprKind::Binary(_, left, right) => fraction_in(left).or_else(|| fraction_in(right)),
+        _ => None,
+    }
+}
+
 struct Class<'a> {
     scope: &'a Scope<'a>,
     declaration: &'a Declaration,
@@ -112,7 +122,7 @@ impl Class<'_> {
         let fraction = "round it up; for two instructions a cycle, give the class a choice of two units";
         match &expr.kind {
             ExprKind::Number(text) if text.starts_with('-') => invalid(text, at_once),
-            ExprKind::Number(text) if text.contains('.') => invalid(text, fraction),
+            _ if let Some(text) = fraction_in(expr) => invalid(text, fraction),
             ExprKind::Number(_) => Ok(i64::MAX),
             ExprKind::String(text) => invalid(&format!("\"{text}\""), "leave out the quotes"),
             _ => match self.scope.integer(expr, self.row)? {

@@ -1,1 +1,1 @@
-//! Descriptions and tables that must fail to compile.
+//! Descriptions and tables that must, or must not, compile. The cases are under `tests/`.

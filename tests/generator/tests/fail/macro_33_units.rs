@@ -1,0 +1,13 @@
+adlc_macros::description! {r"
+    pipeline %{
+        resources(
+            U0, U1, U2, U3, U4, U5, U6, U7, U8, U9, U10, U11, U12, U13, U14, U15,
+            U16, U17, U18, U19, U20, U21, U22, U23, U24, U25, U26, U27, U28, U29, U30, U31,
+            U32
+        );
+        pipe_desc(EX, WB);
+        pipe_class slow() %{ U0 : EX; %}
+    %}
+"}
+
+fn main() {}
