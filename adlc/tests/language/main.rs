@@ -6,6 +6,7 @@ mod instructs;
 mod limits;
 mod manual;
 mod meaning;
+mod pipelines;
 mod rivals;
 #[cfg(feature = "x86")]
 mod twelve_mistakes;
