@@ -17,3 +17,7 @@ mod harness;
 pub mod shrink;
 
 pub use harness::{Harness, Mismatch, Stage, Summary};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct LibraryGuide;
