@@ -35,6 +35,11 @@ impl Decoded {
         self.instruction.is_ip_rel_memory_operand().then(|| self.instruction.ip_rel_memory_address() as u32)
     }
 
+    /// Whether it has an operand in memory that it reads or writes.
+    pub fn accesses_memory(&self) -> bool {
+        self.instruction.op_kinds().any(|kind| kind == OpKind::Memory) && self.instruction.memory_size().size() > 0
+    }
+
     /// Whether it is a valid instruction that needs no feature beyond those of `cpu`.
     pub fn runs_on(&self, cpu: Cpu) -> bool {
         !self.instruction.is_invalid() && self.instruction.cpuid_features().iter().all(|&feature| cpu.runs(feature))

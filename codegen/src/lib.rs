@@ -16,6 +16,7 @@
 //! [`typed`] builds kernels that are written in Rust, and [`dynamic`] those that are put together from data. Below
 //! them, a [`Compiler`] turns any function of [`ir`] into code for an [`ObjectFile`] or an [`Executable`].
 
+pub mod calibrate;
 mod compile;
 mod compiled;
 pub mod expand;

@@ -49,6 +49,10 @@ pub fn all(target: &Target) -> Vec<Probe> {
             assembler.emit(probe.rule, probe.form, &probe.operands(0, false));
             // A rule may refuse the constant that every probe is given.
             let Ok(image) = assembler.finish() else { continue };
+            // Memory that no parameter names could be anywhere.
+            if disassemble(image.code()).any(|decoded| decoded.accesses_memory()) != probe.accesses {
+                continue;
+            }
             let mnemonics: Vec<_> = disassemble(image.code()).map(|decoded| decoded.mnemonic().to_owned()).collect();
             let mnemonic = mnemonics.join("+");
             let key = (probe.pipe, probe.wide, mnemonic.clone(), probe.result().map(|ty| Bank::of(ty) as u8));
@@ -71,10 +75,11 @@ impl Probe {
         let (name, pipe) = (tables.rule_name(rule), tables.rule(rule).pipe);
         let mut probe = Probe { tables, rule, form, name, mnemonic: String::new(), pipe, wide: false, accesses: false };
         let has = |wanted: OperandKind| probe.params().iter().any(|&param| probe.kind(param) == wanted);
-        let accesses = operators.iter().filter(|op| op.is_pinned()).count() + usize::from(has(OperandKind::Memory));
-        let folds = accesses > 0 && operators.len() + usize::from(has(OperandKind::Memory)) > 1;
+        // An address alone is only computed. Under an operator it is read or written.
+        let accesses = has(OperandKind::Memory) || has(OperandKind::Address) && !operators.is_empty();
+        let folds = accesses && operators.len() + usize::from(has(OperandKind::Memory)) > 1;
         let unfit = [OperandKind::Broadcast, OperandKind::Pool, OperandKind::Label].into_iter().any(has);
-        (probe.accesses, probe.wide) = (accesses > 0, probe.bits() >= target.pipeline().wide_bits);
+        (probe.accesses, probe.wide) = (accesses, probe.bits() >= target.pipeline().wide_bits);
         (!folds && !unfit && tables.form(form).instructions > 0 && !tables.pattern_of(rule).is_empty()).then_some(probe)
     }
 
@@ -140,7 +145,8 @@ impl Probe {
     pub fn fed_input(&self) -> Option<(usize, Bank)> {
         let (result, params) = (self.result()?, self.params());
         // Only a whole address comes back out of memory unchanged.
-        let chases = params.len() == 2 && result.bits() >= 64 && !result.is_mask();
+        let loads = self.tables.pattern_of(self.rule).len() == 1;
+        let chases = loads && result.bits() >= 64 && !result.is_mask();
         let bank = |at: usize| match self.kind(params[at]) {
             _ if params[at].1 != Role::Input => None,
             OperandKind::Address | OperandKind::Memory => (!self.accesses || chases).then_some((at, Bank::General)),

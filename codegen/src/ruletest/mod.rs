@@ -13,7 +13,7 @@
 //! ```
 
 mod assign;
-mod machine;
+pub(crate) mod machine;
 mod report;
 mod sample;
 #[cfg(all(test, target_arch = "x86_64"))]
