@@ -48,6 +48,8 @@ impl Affine {
 pub struct Facts {
     /// Values older than every leaf are invariant.
     oldest_leaf: Value,
+    /// From here on, a parameter or load that is not among the leaves varies too.
+    varying_from: Value,
     leaves: FxHashMap<Value, Sources>,
     sources: FxHashMap<Value, Sources>,
     inductions: FxHashMap<Value, Affine>,
@@ -59,8 +61,14 @@ pub struct Facts {
 
 impl Facts {
     pub fn new() -> Facts {
+        Facts::varying_from(Value::NONE)
+    }
+
+    /// For a loop whose statements are not analysed, and whose parameters and loads are no older than `oldest`.
+    pub fn varying_from(oldest: Value) -> Facts {
         Facts {
-            oldest_leaf: Value::NONE,
+            oldest_leaf: oldest,
+            varying_from: oldest,
             leaves: FxHashMap::default(),
             sources: FxHashMap::default(),
             inductions: FxHashMap::default(),
@@ -95,7 +103,7 @@ impl Facts {
         }
         let node = f[value];
         if !node.is_pure() {
-            return self.leaves.get(&value).copied().unwrap_or(0);
+            return self.leaves.get(&value).copied().unwrap_or(if value < self.varying_from { 0 } else { MEMORY });
         }
         if node.args().is_empty() {
             return 0;

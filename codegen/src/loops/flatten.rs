@@ -1,11 +1,11 @@
 //! If-conversion: turns a loop's statements into a [`Body`].
 
-use adlc_ir::{FaultKind, Function, Label, Op, Region, Stmt, Value, Values};
+use adlc_ir::{Function, Label, Op, Region, Stmt, Value, Values};
 
 use super::body::{Access, Action, Body, InnerLoop, Step, Variable};
 use super::clamp::as_clamp;
-use super::logic::implies;
-use super::nodes::{Nodes, Rewriter, deep};
+use super::logic::{first_match, implies};
+use super::nodes::{Nodes, Rewriter, deep, map_fault};
 use super::remark::Reason;
 
 /// Several analyses compare steps in pairs, so larger bodies are left as they are.
@@ -80,10 +80,9 @@ impl Flattener<'_> {
         self.open_labels.pop();
         walked?;
         let jumps: Vec<Pending> = self.pending.extract_if(first.., |jump| jump.label == label).collect();
-        Ok(jumps.into_iter().rev().fold(None, |later: Option<Values>, jump| {
-            let Some(later) = later else { return Some(jump.args) };
-            Some(jump.args.iter().zip(later).map(|(&arg, later)| self.f.choose(jump.when, arg, later)).collect())
-        }))
+        let merged =
+            |at: usize| first_match(self.f, &jumps.iter().map(|jump| (jump.when, jump.args[at])).collect::<Vec<_>>());
+        Ok(jumps.first().map(|first| (0..first.args.len()).map(merged).collect()))
     }
 
     fn walk(&mut self, stmts: &[Stmt], entered: Value) -> Result<(), Reason> {
@@ -114,10 +113,7 @@ impl Flattener<'_> {
         match stmt {
             &Stmt::Eval(value) => self.access(value, when)?,
             &Stmt::Check { ok, fault } => {
-                let (ok, mut fault) = (self.rewrite(ok), self.f[fault]);
-                if let FaultKind::OutOfBounds { array, index } = &mut fault.kind {
-                    [*array, *index] = [*array, *index].map(|value| self.rewrite(value));
-                }
+                let (ok, fault) = (self.rewrite(ok), map_fault(self.f[fault], |value| self.rewrite(value)));
                 self.push(Action::Check { ok, fault }, when);
             }
             &Stmt::If { cond, then, otherwise } => return self.branch(cond, [then, otherwise], rest, when),
@@ -263,11 +259,10 @@ impl Flattener<'_> {
 
     fn inner_loop(&mut self, label: Label, inits: &[Value], stmts: &[Stmt], when: Value) -> Result<(), Reason> {
         let inits = self.rewriter.rewrite_all(self.f, inits);
-        let Some((&Stmt::If { cond, then, otherwise }, repeated)) = stmts.split_first() else {
-            return Err(Reason::InnerLoop);
-        };
-        let (out, results) = match (&self.f[then][..], &self.f[otherwise][..]) {
-            ([Stmt::Jump { label, args }], []) if self.open_labels.contains(label) => (*label, args.clone()),
+        let (cond, out, results, repeated) = match first_exit(self.f, stmts) {
+            Some((cond, Stmt::Jump { label, args }, rest)) if self.open_labels.contains(&label) => {
+                (cond, label, args, rest)
+            }
             _ => return Err(Reason::InnerLoop),
         };
         let (steps, pending) = (self.body.steps.len(), self.pending.len());
@@ -316,6 +311,13 @@ impl Flattener<'_> {
         }
         Ok(false)
     }
+}
+
+/// The condition and the jump or return of an exit that is the first of `stmts`, and the statements after it.
+pub fn first_exit<'a>(f: &Function, stmts: &'a [Stmt]) -> Option<(Value, Stmt, &'a [Stmt])> {
+    let (&Stmt::If { cond, then, otherwise }, rest) = stmts.split_first()? else { return None };
+    let ([exit @ (Stmt::Jump { .. } | Stmt::Return(_))], []) = (&f[then][..], &f[otherwise][..]) else { return None };
+    Some((cond, exit.clone(), rest))
 }
 
 /// The address of the element that `access` goes to.

@@ -94,3 +94,20 @@ pub fn conjuncts(f: &mut Function, cond: Value) -> Values {
     }
     found
 }
+
+/// The value of the first case whose condition holds, or of the last. Each condition is tested only as far as the
+/// failure of those before it leaves open.
+pub fn first_match(f: &mut Function, cases: &[(Value, Value)]) -> Value {
+    let (mut failed, mut conds) = (f.bool(true), Values::new());
+    for &(when, _) in &cases[..cases.len() - 1] {
+        let open: Values = conjuncts(f, when).into_iter().filter(|&cond| !implies(f, failed, cond)).collect();
+        conds.push(open.into_iter().fold(f.bool(true), |all, cond| f.binary(Op::And, all, cond)));
+        let unless = f.unary(Op::Not, when);
+        failed = f.binary(Op::And, failed, unless);
+    }
+    conds
+        .iter()
+        .zip(cases)
+        .rev()
+        .fold(cases[cases.len() - 1].1, |rest, (&cond, &(_, value))| f.choose(cond, value, rest))
+}

@@ -2,11 +2,12 @@
 
 use adlc_ir::{Function, Op, Pos, Type, Value};
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::body::{Access, Action, Step, Variable};
 use super::carried::{Carried, Origin};
 use super::facts::{Affine, MOST_CARRIED};
-use super::logic::either;
+use super::logic::{either, first_match, implies};
 use super::nodes::Nodes;
 use super::plan::Plan;
 use super::remark::Reason;
@@ -31,6 +32,8 @@ pub struct Stream {
     pub highest: i64,
     /// The address of the element at `lowest` in the first iteration.
     pub origin: Value,
+    /// The elements that the enclosing loop has moved that address by, if they are not part of `origin`.
+    pub row_offset: Value,
     pub loads: Vec<StreamLoad>,
     /// One for each offset, in the order in which they reach an element.
     pub stores: Vec<StreamStore>,
@@ -46,14 +49,15 @@ pub struct StreamLoad {
     pub step: usize,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct StreamStore {
     pub offset: i64,
     /// The value is the last that the iteration stores there.
     pub access: Access,
     pub when: Value,
     pub first_step: usize,
-    pub stores: u32,
+    /// The condition and value of each store to the element, with those that override others first.
+    cases: SmallVec<[(Value, Value); 2]>,
 }
 
 /// An access whose index does not move by a fixed step.
@@ -97,6 +101,12 @@ impl Stream {
         (self.highest - self.lowest + 1) * self.size()
     }
 
+    /// The lowest address of the first iteration.
+    pub fn start(&self, f: &mut Function) -> Value {
+        let bytes = f.times_int(self.row_offset, self.size());
+        f.plus(self.origin, bytes)
+    }
+
     /// The address of the element at `offset` in iteration `iteration + later`.
     pub fn address(&self, f: &mut Function, iteration: Value, later: i64, offset: i64) -> Value {
         let (moved, offset) = match self.stride {
@@ -116,7 +126,8 @@ impl Stream {
                 (f.times_int(elements, self.size()), offset)
             }
         };
-        let address = f.plus(self.origin, moved);
+        let start = self.start(f);
+        let address = f.plus(start, moved);
         f.plus_int(address, (offset - self.lowest) * self.size())
     }
 }
@@ -140,9 +151,13 @@ impl Plan {
             let stream = &mut self.memory.streams[at];
             let first = f.plus_int(stream.index.start, stream.lowest);
             let first = f.resized(first, Type::I64, false);
+            let (first, row_offset) =
+                self.nest.as_mut().and_then(|nest| nest.by_row(f, first)).unwrap_or((first, f.long(0)));
             let bytes = f.times_int(first, stream.size());
+            stream.row_offset = row_offset;
             stream.origin = f.plus(stream.array, bytes);
             let direction = stream.stride.unwrap_or(1).signum();
+            stream.stores.iter_mut().for_each(|store| store.access.value = first_match(f, &store.cases));
             stream.stores.sort_by_key(|store| -store.offset * direction);
             self.find_distances(f, at);
         }
@@ -197,6 +212,7 @@ impl Plan {
                 lowest: offset,
                 highest: offset,
                 origin: Value::NONE,
+                row_offset: Value::NONE,
                 loads: Vec::new(),
                 stores: Vec::new(),
                 forwards: false,
@@ -215,11 +231,18 @@ impl Plan {
                 self.memory.places.insert(access.value, Place::Stream { stream: number, offset });
             }
             Some(store) => {
-                store.access.value = f.choose(step.when, access.value, store.access.value);
+                let untouched = f.unary(Op::Not, store.when);
+                let place = if implies(f, step.when, untouched) { store.cases.len() } else { 0 };
+                store.cases.insert(place, (step.when, access.value));
                 store.when = either(f, store.when, step.when);
-                store.stores += 1;
             }
-            None => stream.stores.push(StreamStore { offset, access, when: step.when, first_step: at, stores: 1 }),
+            None => stream.stores.push(StreamStore {
+                offset,
+                access,
+                when: step.when,
+                first_step: at,
+                cases: smallvec![(step.when, access.value)],
+            }),
         }
         let respelled =
             is_store && stream.loads.iter().any(|load| load.offset == offset && load.access.index != access.index);
@@ -238,7 +261,7 @@ impl Plan {
         for load in stream.loads.clone() {
             let stream = &self.memory.streams[number];
             let writers = || stream.stores.iter().filter(|store| (store.offset - load.offset) % stride == 0);
-            let distances = writers().map(|store| ((store.offset - load.offset) / stride, *store));
+            let distances = writers().map(|store| ((store.offset - load.offset) / stride, store));
             let Some((distance, store)) = distances.filter(|&(distance, _)| distance > 0).min_by_key(|found| found.0)
             else {
                 continue;
@@ -248,10 +271,10 @@ impl Plan {
                 continue;
             }
             if near && writers().count() == 1 && f.is_true(store.when) && self.carried.len() < MOST_CARRIED {
-                let (start, Access { ty, alias_class, .. }) = (f.long(0), load.access);
+                let (start, next, Access { ty, alias_class, .. }) = (f.long(0), store.access.value, load.access);
                 let address = stream.address(f, start, distance - 1, load.offset);
                 let init = self.load_on_entry(f, address, ty, alias_class);
-                let variable = Variable { current: load.access.value, init, next: store.access.value };
+                let variable = Variable { current: load.access.value, init, next };
                 let origin = Origin::Stream { stream: number, offset: load.offset, distance: distance as u32 };
                 self.carried.push(Carried::new(variable, origin));
                 self.memory.streams[number].forwards = true;

@@ -6,13 +6,16 @@
 mod body;
 mod carried;
 mod clamp;
+mod copy;
 mod division;
 mod estimate;
 mod facts;
 mod flatten;
 mod fold;
+mod interchange;
 mod logic;
 mod memory;
+mod nest;
 mod nodes;
 mod overlap;
 mod plan;
@@ -30,9 +33,11 @@ use adlc_arch::Target;
 use adlc_ir::{Function, Label, Region, Stmt, Value, Values};
 
 use self::body::Action;
+use self::facts::Facts;
 use self::flatten::flatten;
+use self::nest::{Nest, Rows};
 use self::nodes::{Nodes, deep};
-use self::plan::Plan;
+use self::plan::{Fast, Plan};
 pub use self::remark::{Guards, Obstacle, Outcome, Reason, Remark, Tail, Vectorized};
 use crate::Options;
 
@@ -43,7 +48,7 @@ const MOST_SCALAR_UNROLLED_TRIPS: u32 = 4;
 pub fn optimize(function: &mut Function, target: &Target, options: &Options) -> Vec<Remark> {
     function.reassociate |= options.reassociate;
     let mut optimizer = Optimizer { target, options, remarks: Vec::new() };
-    optimizer.region(function, function.body);
+    optimizer.region(function, function.body, None);
     optimizer.remarks
 }
 
@@ -58,72 +63,88 @@ struct Source {
     label: Label,
     inits: Values,
     body: Region,
+    /// The enclosing loop, if it can test this one's guards.
+    rows: Option<Rows>,
 }
 
 impl Source {
     fn plan(&self, f: &mut Function, across_stores: bool) -> Result<Plan, Reason> {
         let body = flatten(f, self.label, &self.inits, self.body, across_stores)?;
-        Plan::new(f, body)
+        Plan::new(f, body, Facts::new(), self.rows)
     }
-}
-
-/// The fast version of a loop.
-struct Fast {
-    stmts: Vec<Stmt>,
-    /// Where it hands the variables to the loop as written.
-    slow: Label,
-    /// Whether that loop seldom has more to do than to exit.
-    rarely_left: bool,
 }
 
 impl Optimizer<'_> {
-    fn region(&mut self, f: &mut Function, region: Region) {
-        for at in 0..f[region].len() {
-            match f[region][at].clone() {
-                // A loop never falls through, so it is its region's last statement.
+    /// Improves the loops of a region. If it is one of `rows`, returns the guards that its statements rely on.
+    fn region(&mut self, f: &mut Function, region: Region, mut rows: Option<Rows>) -> Values {
+        let (mut lifted, mut nest) = (Values::new(), rows.map(|rows| Nest::new(f, rows)));
+        for stmt in std::mem::take(&mut f[region]) {
+            match stmt {
                 Stmt::Loop { label, inits, body } => {
-                    let stmts = deep(|| self.improve(f, Source { label, inits, body }));
-                    f[region].splice(at..=at, stmts);
-                    return;
+                    let stmts = deep(|| self.improve(f, Source { label, inits, body, rows }, &mut lifted));
+                    f[region].extend(stmts);
+                    continue;
                 }
-                stmt => stmt.regions().for_each(|nested| deep(|| self.region(f, nested))),
+                Stmt::Check { ok, .. } if rows.is_some() => {
+                    if let Some(guards) = nest.as_mut().and_then(|nest| nest.in_every_row(f, ok)) {
+                        lifted.extend(guards);
+                        continue;
+                    }
+                }
+                Stmt::Block { body, .. } => lifted.extend(deep(|| self.region(f, body, rows))),
+                Stmt::If { then, otherwise, .. } => {
+                    // A guard for code that some rows skip might fail in just those rows.
+                    rows = rows.filter(|_| f.falls_through(then) && f.falls_through(otherwise));
+                    [then, otherwise].into_iter().for_each(|arm| drop(deep(|| self.region(f, arm, None))));
+                }
+                _ => {}
             }
+            f[region].push(stmt);
         }
+        lifted
     }
 
     /// The statements that take the place of a loop.
-    fn improve(&mut self, f: &mut Function, mut source: Source) -> Vec<Stmt> {
-        let (label, body) = (source.label, source.body);
-        let mut remark = Remark::scalar(f[label].pos, Reason::InnerLoop);
+    fn improve(&mut self, f: &mut Function, mut source: Source, lifted: &mut Values) -> Vec<Stmt> {
+        let (label, body, number) = (source.label, source.body, self.remarks.len());
         let (mut stmts, mut inner_loops) = (Vec::new(), Vec::new());
         f.walk(body, &mut |stmt| {
             inner_loops.extend(if let Stmt::Loop { label, .. } = stmt { Some(f[*label].pos) } else { None })
         });
-        let fast = match self.peeled_plan(f, &mut source, &mut stmts) {
-            Ok(plan) => self.fast_version(f, plan, &source, &mut remark),
+        let (slow, mut remark) = (f.label_for(&source.inits), Remark::scalar(f[label].pos, Reason::InnerLoop));
+        let interchanged = (inner_loops.len() == 1).then(|| self.interchanged(f, &source, &mut stmts)).flatten();
+        let mut fast = match self.peeled_plan(f, &mut source, &mut stmts) {
+            Ok(plan) => self.fast_version(f, plan, &source, slow, &mut remark),
             Err(reason) => {
                 remark.outcome = Outcome::Scalar(Obstacle { pos: remark.pos, reason });
                 None
             }
         };
-        let Some(Fast { stmts: fast, slow, rarely_left }) = fast else {
-            self.remarks.push(if inner_loops.is_empty() {
-                remark
-            } else {
-                Remark::scalar(remark.pos, Reason::InnerLoop)
-            });
-            self.region(f, body);
+        if fast.is_some() {
+            let vectorized = matches!(remark.outcome, Outcome::Vectorized(_));
+            self.remarks.extend(inner_loops.into_iter().map(|pos| {
+                let unrolled = Remark::scalar(pos, Reason::Unrolled);
+                if vectorized { Remark { outcome: Outcome::InsideVectorized, ..unrolled } } else { unrolled }
+            }));
+        } else if !inner_loops.is_empty() {
+            remark = Remark::scalar(remark.pos, Reason::InnerLoop);
+            fast = self.nest_version(f, &source, slow);
+            if let (Some(feature), Some(inner)) = (interchanged, self.remarks.get_mut(number))
+                && let Outcome::Vectorized(long_rows) = &mut inner.outcome
+            {
+                long_rows.features.push(feature);
+            }
+        }
+        remark.guards = fast.as_ref().map_or(Guards::default(), |fast| fast.guards);
+        self.remarks.insert(number, remark);
+        let Some(fast) = fast else {
+            self.region(f, body, None);
             stmts.push(Stmt::Loop { label, inits: source.inits, body });
             return stmts;
         };
-        let vectorized = matches!(remark.outcome, Outcome::Vectorized(_));
-        self.remarks.push(remark);
-        self.remarks.extend(inner_loops.into_iter().map(|pos| {
-            let unrolled = Remark::scalar(pos, Reason::Unrolled);
-            if vectorized { Remark { outcome: Outcome::InsideVectorized, ..unrolled } } else { unrolled }
-        }));
-        (f[slow].cold, f[label].cold) = (rarely_left, rarely_left);
-        stmts.extend([f.block(slow, fast), Stmt::Loop { label, inits: f[slow].params.clone(), body }]);
+        lifted.extend(fast.lifted);
+        (f[slow].cold, f[label].cold) = (fast.rarely_left, fast.rarely_left);
+        stmts.extend([f.block(slow, fast.stmts), Stmt::Loop { label, inits: f[slow].params.clone(), body }]);
         stmts
     }
 
@@ -140,8 +161,15 @@ impl Optimizer<'_> {
         source.plan(f, self.options.vectorize)
     }
 
-    fn fast_version(&mut self, f: &mut Function, mut plan: Plan, source: &Source, remark: &mut Remark) -> Option<Fast> {
-        let (slow, entry) = (f.label_for(&source.inits), plan.entry.clone());
+    fn fast_version(
+        &mut self,
+        f: &mut Function,
+        mut plan: Plan,
+        source: &Source,
+        slow: Label,
+        remark: &mut Remark,
+    ) -> Option<Fast> {
+        let entry = plan.entry.clone();
         if self.options.vectorize {
             plan.classify(f, f.reassociate);
         } else {
@@ -155,10 +183,9 @@ impl Optimizer<'_> {
             return Some(self.search_backwards(f, plan, matches, slow, remark));
         }
         match vector::vectorize(f, &mut plan, self.target, self.options.unroll, slow) {
-            Ok((stmts, guards, vectorized)) => {
-                let rarely_left = vectorized.tail != Tail::Scalar;
-                (remark.outcome, remark.guards) = (Outcome::Vectorized(vectorized), guards);
-                return Some(Fast { stmts, slow, rarely_left });
+            Ok((fast, vectorized)) => {
+                remark.outcome = Outcome::Vectorized(vectorized);
+                return Some(fast);
             }
             Err(obstacle) => remark.outcome = Outcome::Scalar(obstacle),
         }
@@ -171,9 +198,33 @@ impl Optimizer<'_> {
             .staying()
             .any(|(at, step)| plan.hoisted[at] && matches!(step.action, Action::Check { .. }))
             .then_some(())?;
-        let (stmts, guards) = plan.scalar_loop(f, self.target, slow)?;
-        remark.guards = guards;
-        Some(Fast { stmts, slow, rarely_left: false })
+        plan.scalar_loop(f, self.target, slow)
+    }
+
+    /// Puts into `stmts` a version of a nest for short rows, which falls through if it does not apply.
+    fn interchanged(&mut self, f: &mut Function, source: &Source, stmts: &mut Vec<Stmt>) -> Option<&'static str> {
+        let (swapped, exit) = interchange::swap(f, source).filter(|_| self.options.vectorize)?;
+        let mut plan = swapped.plan(f, true).ok()?;
+        plan.classify(f, f.reassociate);
+        plan.restrict_to_short_rows(f)?;
+        let refused = f.label_for(&swapped.inits);
+        let (fast, vectorized) = vector::vectorize(f, &mut plan, self.target, self.options.unroll, refused).ok()?;
+        (vectorized.tail != Tail::Scalar).then_some(())?;
+        let (finished, leave) = exit;
+        let (skipped, refusing) = (f.new_label(&[]), f.block(refused, fast.stmts));
+        let finishing = f.block(finished, vec![refusing, Stmt::Jump { label: skipped, args: Values::new() }]);
+        stmts.push(f.block(skipped, vec![finishing, leave]));
+        Some("short rows kept in registers across the outer loop")
+    }
+
+    fn nest_version(&mut self, f: &mut Function, source: &Source, slow: Label) -> Option<Fast> {
+        let (body, facts) = nest::outline(f, source.label, &source.inits, source.body)?;
+        let mut plan = Plan::new(f, body, facts, source.rows).ok().filter(|plan| plan.bails.is_empty())?;
+        let copy = plan.counted_copy(f, source.label, source.body);
+        self.region(f, copy.row, Some(copy.rows)).into_iter().for_each(|holds| plan.guard(f, holds));
+        let mut fast = plan.enter(f, 1, &[], slow);
+        plan.repeat_rows(f, copy, slow, &mut fast.stmts);
+        Some(fast)
     }
 
     fn search_backwards(
@@ -184,22 +235,21 @@ impl Optimizer<'_> {
         slow: Label,
         remark: &mut Remark,
     ) -> Fast {
-        let (mut stmts, guards) = plan.enter(f, 1, &[], slow);
+        let mut fast = plan.enter(f, 1, &[], slow);
         let found = f.label_for(&f[slow].params.clone());
         let search = plan.backward_search(f, matches, found);
         let (search, remarks) = (f.new_region(vec![search]), self.remarks.len());
-        self.region(f, search);
-        remark.guards = guards;
+        self.region(f, search, None);
         if let Some(searched) = self.remarks.drain(remarks..).next() {
             remark.outcome = searched.outcome;
         }
         if let Outcome::Vectorized(vectorized) = &mut remark.outcome {
             vectorized.features = vec!["selection", "search from the end"];
         }
-        stmts.push(Stmt::Block { label: found, body: search });
+        fast.stmts.push(Stmt::Block { label: found, body: search });
         let last = f[found].params.clone();
         let values = plan.variables_after(f, plan.trips, |at| last[at]);
-        plan.leave(f, values, true, slow, &mut stmts);
-        Fast { stmts, slow, rarely_left: true }
+        plan.leave(f, values, true, slow, &mut fast.stmts);
+        fast
     }
 }

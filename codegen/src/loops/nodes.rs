@@ -1,6 +1,6 @@
 //! Short ways to make nodes and statements, and to substitute values in them.
 
-use adlc_ir::{Function, Label, Op, Stmt, Type, Value, Values};
+use adlc_ir::{Fault, FaultKind, Function, Label, Op, Stmt, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
 /// Runs one level of a recursion whose depth follows the user's expressions.
@@ -167,6 +167,14 @@ impl Nodes for Function {
         }
         label
     }
+}
+
+/// The same fault, about other values.
+pub fn map_fault(mut fault: Fault, map: impl FnMut(Value) -> Value) -> Fault {
+    if let FaultKind::OutOfBounds { array, index } = &mut fault.kind {
+        [*array, *index] = [*array, *index].map(map);
+    }
+    fault
 }
 
 /// Rebuilds expressions with some values replaced.

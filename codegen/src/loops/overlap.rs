@@ -51,6 +51,7 @@ impl Plan {
             for &a in extents[..at].iter().filter(|a| a.alias_class == b.alias_class && (a.stored || b.stored)) {
                 if window > 1 || self.outlives_store(a, b) || self.outlives_store(b, a) {
                     let apart = self.apart(f, a, b, window.into())?;
+                    let apart = self.apart_in_every_row(f, a, b, apart).unwrap_or(apart);
                     if !f.is_true(apart) && !guards.contains(&apart) {
                         guards.push(apart);
                     }
@@ -72,7 +73,7 @@ impl Plan {
 
     fn apart(&mut self, f: &mut Function, a: Extent, b: Extent, window: i64) -> Option<Value> {
         match (a.kind, b.kind) {
-            (Kind::Stream(a), Kind::Stream(b)) => {
+            (Kind::Stream(a), Kind::Stream(b)) if !self.interchanged => {
                 if let Some(apart) = keep_their_distance(f, &self.memory.streams[a], &self.memory.streams[b], window) {
                     return Some(apart);
                 }
@@ -86,9 +87,27 @@ impl Plan {
             }
             _ => {}
         }
-        let ((a_start, a_bytes), (b_start, b_bytes)) = (self.bounds(f, a)?, self.bounds(f, b)?);
-        let (distance, before) = (f.minus(b_start, a_start), f.times_int(b_bytes, -1));
-        Some(outside(f, distance, before, a_bytes))
+        let (a, b) = (self.bounds(f, a)?, self.bounds(f, b)?);
+        Some(disjoint(f, a, b))
+    }
+
+    /// In place of a guard that each row of a nest would test, the condition that two whole arrays do not overlap.
+    fn apart_in_every_row(&mut self, f: &mut Function, a: Extent, b: Extent, apart: Value) -> Option<Value> {
+        (!self.nest.as_mut()?.is_invariant(f, apart)).then_some(())?;
+        let [a, b] = [a, b].map(|extent| match extent.kind {
+            Kind::Stream(at) => (self.memory.streams[at].array, self.memory.streams[at].ty),
+            Kind::Indexed(at) => (self.memory.indexed[at].access.array, self.memory.indexed[at].access.ty),
+            Kind::Fixed(at) => (self.memory.fixed[at].0.array, self.memory.fixed[at].0.ty),
+        });
+        (a.0 != b.0).then_some(())?;
+        let (a, b) = (self.whole_array(f, a.0, a.1)?, self.whole_array(f, b.0, b.1)?);
+        let apart = disjoint(f, a, b);
+        self.nest.as_mut()?.is_invariant(f, apart).then_some(apart)
+    }
+
+    fn whole_array(&self, f: &mut Function, array: Value, element: Type) -> Option<(Value, Value)> {
+        let length = f.resized(*self.lengths.get(&array)?, Type::I64, false);
+        Some((array, f.times_int(length, element.bytes().into())))
     }
 
     fn packs_behind(&self, read: usize, packed: usize) -> bool {
@@ -106,7 +125,7 @@ impl Plan {
         match extent.kind {
             Kind::Stream(at) => {
                 let stream = &self.memory.streams[at];
-                let (origin, size, span) = (stream.origin, stream.size(), stream.span());
+                let (origin, size, span) = (stream.start(f), stream.size(), stream.span());
                 let [down, up] = self.travel(f, stream.index, stream.inner).map(|elements| f.times_int(elements, size));
                 let travelled = f.plus(down, up);
                 Some((f.minus(origin, down), f.plus_int(travelled, span)))
@@ -121,7 +140,7 @@ impl Plan {
                         (indexed_address(f, &indexed.access, first), self.trips)
                     }
                     (_, Some(highest)) => (array, f.long(highest + 1)),
-                    _ => (array, f.resized(*self.lengths.get(&array)?, Type::I64, false)),
+                    _ => return self.whole_array(f, array, indexed.access.ty),
                 };
                 Some((start, f.times_int(elements, size)))
             }
@@ -148,15 +167,23 @@ fn keep_their_distance(f: &mut Function, a: &Stream, b: &Stream, window: i64) ->
     let (first, second) = if a.stores.is_empty() { (a, b) } else { (b, a) };
     let (step, reach) = (stride.abs() * a.size(), (window - 1) * stride.abs() * a.size());
     // How far the second stream starts ahead of the first, in the direction in which they move.
+    let [from, to] =
+        [first, second].map(|stream| if a.row_offset == b.row_offset { stream.origin } else { stream.start(f) });
     let ahead = if stride > 0 {
-        f.minus(second.origin, first.origin)
+        f.minus(to, from)
     } else {
-        let behind = f.minus(first.origin, second.origin);
+        let behind = f.minus(from, to);
         f.plus_int(behind, first.span() - second.span())
     };
     let nearest = if reads_before(first, second) { step } else { -reach };
     let (low, high) = (f.long(nearest - second.span()), f.long(reach + first.span()));
     Some(outside(f, ahead, low, high))
+}
+
+/// Whether two runs of bytes, each a start and a size, have none in common.
+fn disjoint(f: &mut Function, a: (Value, Value), b: (Value, Value)) -> Value {
+    let (distance, before) = (f.minus(b.0, a.0), f.times_int(b.1, -1));
+    outside(f, distance, before, a.1)
 }
 
 /// Whether `value <= low || value >= high`, by one comparison.

@@ -11,6 +11,7 @@ use super::carried::{Carried, Class, Origin};
 use super::facts::{Affine, Facts, INNER, MEMORY, MOST_CARRIED};
 use super::flatten::element;
 use super::memory::{Memory, Place};
+use super::nest::{Nest, Rows};
 use super::nodes::{Nodes, Rewriter};
 use super::recurrence::Linear;
 use super::remark::{Guards, Obstacle, Reason};
@@ -19,6 +20,8 @@ use super::remark::{Guards, Obstacle, Reason};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Entry {
     Guard(Value),
+    /// A guard for the entry of the enclosing loop.
+    Lifted(Value),
     /// The guard that the loop runs as often as the chosen code needs.
     EnoughTrips,
     Load(Value),
@@ -31,9 +34,20 @@ pub struct Bail {
     pub when: Value,
 }
 
+/// The fast version of a loop.
+pub struct Fast {
+    pub stmts: Vec<Stmt>,
+    /// The guards that the enclosing loop must test for it.
+    pub lifted: Values,
+    pub guards: Guards,
+    /// Whether the loop as written seldom has more to do than to exit.
+    pub rarely_left: bool,
+}
+
 pub struct Plan {
     pub body: Body,
     pub facts: Facts,
+    pub nest: Option<Nest>,
     pub entry: Vec<Entry>,
     /// Whether each step has moved into the entry.
     pub hoisted: Vec<bool>,
@@ -44,6 +58,8 @@ pub struct Plan {
     pub ends_at_first_exit: bool,
     /// How many first iterations have a conditional access that is sure to be out of bounds, and so cannot be guarded.
     pub leading: u32,
+    /// Whether the loop is not in its source's order, so that no two streams may overlap at any distance.
+    pub interchanged: bool,
     pub bails: Vec<Bail>,
     /// Indices whose whole range a guard has shown to be in bounds.
     pub bounded_indices: Vec<Value>,
@@ -56,19 +72,21 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(f: &mut Function, body: Body) -> Result<Plan, Reason> {
+    pub fn new(f: &mut Function, body: Body, facts: Facts, rows: Option<Rows>) -> Result<Plan, Reason> {
         if body.variables.len() > MOST_CARRIED / 2 {
             return Err(Reason::TooLarge);
         }
         f.set_pos(body.pos);
         let mut plan = Plan {
-            facts: Facts::new(),
+            facts,
+            nest: rows.map(|rows| Nest::new(f, rows)),
             entry: Vec::new(),
             hoisted: vec![false; body.steps.len()],
             trips: Value::NONE,
             inner_trips: Vec::new(),
             ends_at_first_exit: false,
             leading: 0,
+            interchanged: false,
             bails: Vec::new(),
             bounded_indices: Vec::new(),
             lengths: FxHashMap::default(),
@@ -114,9 +132,16 @@ impl Plan {
         streams.chain(packed).map(Type::bits).min().unwrap_or(32)
     }
 
-    pub fn guard(&mut self, f: &Function, holds: Value) {
-        if !f.is_true(holds) && !self.entry.contains(&Entry::Guard(holds)) {
-            self.entry.push(Entry::Guard(holds));
+    pub fn guard(&mut self, f: &mut Function, holds: Value) {
+        match self.nest.as_mut().and_then(|nest| nest.in_every_row(f, holds)) {
+            Some(lifted) => lifted.iter().for_each(|&holds| self.add_guard(f, holds, Entry::Lifted)),
+            None => self.add_guard(f, holds, Entry::Guard),
+        }
+    }
+
+    fn add_guard(&mut self, f: &Function, holds: Value, entry: fn(Value) -> Entry) {
+        if !f.is_true(holds) && !self.entry.contains(&entry(holds)) {
+            self.entry.push(entry(holds));
         }
     }
 
@@ -259,18 +284,30 @@ impl Plan {
     }
 
     /// The statements of the entry, followed by the `overlaps` guards. A failed guard jumps to `slow`.
-    pub fn enter(&self, f: &mut Function, least_trips: u32, overlaps: &[Value], slow: Label) -> (Vec<Stmt>, Guards) {
+    pub fn enter(&mut self, f: &mut Function, least_trips: u32, overlaps: &[Value], slow: Label) -> Fast {
         let inits: Values = self.body.variables.iter().map(|variable| variable.init).collect();
         let least = f.long(least_trips.into());
         let enough = f.test(Op::Le, least, self.trips);
-        let entry = self.entry.iter().copied().chain(overlaps.iter().map(|&apart| Entry::Guard(apart)));
-        let stmts = entry.map(|entry| match entry {
-            Entry::Guard(holds) => f.jump_unless(holds, slow, inits.clone()),
-            Entry::EnoughTrips => f.jump_unless(enough, slow, inits.clone()),
-            Entry::Load(load) => Stmt::Eval(load),
-        });
-        let ranges = self.entry.iter().filter(|entry| matches!(entry, Entry::Guard(_))).count() as u32;
-        (stmts.collect(), Guards { ranges, overlaps: overlaps.len() as u32 })
+        let mut placed = |holds| match self.nest.as_mut().is_some_and(|nest| nest.is_invariant(f, holds)) {
+            true => Entry::Lifted(holds),
+            false => Entry::Guard(holds),
+        };
+        // Rows that are too short for this loop may not be so for the next.
+        let enough = if least_trips == 1 { placed(enough) } else { Entry::Guard(enough) };
+        let last: Vec<Entry> = overlaps.iter().map(|&apart| placed(apart)).collect();
+        let ranges =
+            self.entry.iter().filter(|entry| matches!(entry, Entry::Guard(_) | Entry::Lifted(_))).count() as u32;
+        let guards = Guards { ranges, overlaps: overlaps.len() as u32 };
+        let mut fast = Fast { stmts: Vec::new(), lifted: Values::new(), guards, rarely_left: true };
+        for &entry in self.entry.iter().chain(&last) {
+            match if entry == Entry::EnoughTrips { enough } else { entry } {
+                Entry::Guard(holds) => fast.stmts.push(f.jump_unless(holds, slow, inits.clone())),
+                Entry::Lifted(holds) => fast.lifted.push(holds),
+                Entry::Load(load) => fast.stmts.push(Stmt::Eval(load)),
+                Entry::EnoughTrips => {}
+            }
+        }
+        fast
     }
 
     /// The value of each induction after `done` iterations, and `other(position)` for every other variable.

@@ -1,16 +1,16 @@
 //! The fast version of a loop that stays scalar: unrolled, and without the checks that guards cover.
 
 use adlc_arch::Target;
-use adlc_ir::{FaultKind, Function, Label, Op, Stmt, Type, Value, Values};
+use adlc_ir::{Function, Label, Node, Op, Stmt, Type, Value, Values};
 
-use super::body::{Access, Action, Step};
+use super::body::{Access, Action, Step, Variable};
 use super::carried::{Class, Origin};
 use super::division::divide_by_invariant;
 use super::estimate::Estimate;
+use super::logic::equivalent;
 use super::memory::indexed_address;
-use super::nodes::{Nodes, Rewriter};
-use super::plan::Plan;
-use super::remark::Guards;
+use super::nodes::{Nodes, Rewriter, map_fault};
+use super::plan::{Fast, Plan};
 
 /// The cycles of an unrolled body against which its counter and branch no longer show.
 const AMPLE_CYCLES: f32 = 3.0;
@@ -49,12 +49,12 @@ impl Plan {
     }
 
     /// The statements that run the loop's iterations, but for a few last ones, and then leave it or jump to `slow`.
-    pub fn scalar_loop(&mut self, f: &mut Function, target: &Target, slow: Label) -> Option<(Vec<Stmt>, Guards)> {
+    pub fn scalar_loop(&mut self, f: &mut Function, target: &Target, slow: Label) -> Option<Fast> {
         let overlaps = self.overlap_guards(f, 1)?;
         let cycles = self.scalar_cycles(f, target);
-        let wanted = AMPLE_CYCLES / cycles.throughput.max(cycles.recurrence);
+        let wanted = AMPLE_CYCLES / cycles.throughput;
         let unroll = (wanted.ceil() as u32).clamp(1, MOST_UNROLLED).next_power_of_two();
-        let (mut stmts, guards) = self.enter(f, unroll, &overlaps, slow);
+        let mut fast = self.enter(f, unroll, &overlaps, slow);
         let held: Vec<usize> = (0..self.carried.len())
             .filter(|&at| !matches!(self.carried[at].class, Class::Induction) && self.carried[at].distance() == 1)
             .collect();
@@ -79,11 +79,11 @@ impl Plan {
         let more = f.test(Op::Le, values[0], last_start);
         repeated.extend([f.jump_if(more, repeat, values.clone()), Stmt::Jump { label: finished, args: values }]);
         let repeated = Stmt::Loop { label: repeat, inits, body: f.new_region(repeated) };
-        stmts.push(f.block(finished, vec![repeated]));
+        fast.stmts.push(f.block(finished, vec![repeated]));
         let finals = f[finished].params.clone();
         let values = self.variables_after(f, finals[0], |at| finals[1 + held.partition_point(|&other| other < at)]);
-        self.leave(f, values, unroll == 1, slow, &mut stmts);
-        Some((stmts, guards))
+        self.leave(f, values, unroll == 1, slow, &mut fast.stmts);
+        Some(Fast { rarely_left: unroll == 1, ..fast })
     }
 }
 
@@ -96,6 +96,13 @@ impl Plan {
         iteration.run(stmts);
         variables.iter().map(|variable| iteration.rewrite(variable.next)).collect()
     }
+}
+
+/// What a value of the body is after a branch, by whether that was taken.
+struct Merged {
+    source: Value,
+    taken: Value,
+    skipped: Value,
 }
 
 /// Makes the statements of one iteration.
@@ -139,12 +146,31 @@ impl Iteration<'_> {
         }
         let steps = self.plan.body.steps.iter().enumerate().filter(|&(at, step)| !self.is_done_on_entry(at, step));
         let steps: Vec<Step> = steps.map(|(_, step)| step.clone()).collect();
-        for group in steps.chunk_by(|a, b| a.when == b.when) {
+        let mut groups = steps.chunk_by(|a, b| a.when == b.when).peekable();
+        while let Some(group) = groups.next() {
             let guarded = |step: &Step| matches!(step.action, Action::Load(load) if self.stream_of(&load).is_some() && !step.leaving);
             let when = if group.iter().all(guarded) { self.f.bool(true) } else { self.rewrite(group[0].when) };
-            let (mut made, mut loads) = (Vec::new(), Vec::new());
-            group.iter().for_each(|step| self.step(step, &mut made, &mut loads));
-            self.conditionally(when, made, &loads, stmts);
+            let (mut made, mut merged) = (Vec::new(), Vec::new());
+            group.iter().for_each(|step| self.step(step, &mut made, &mut merged));
+            if groups.peek().is_none()
+                && !self.f.is_true(when)
+                && !matches!(made.last(), Some(Stmt::Jump { .. } | Stmt::Return(_)))
+            {
+                self.merge_updates(group[0].when, &mut merged);
+            }
+            self.conditionally(when, made, &merged, stmts);
+        }
+    }
+
+    /// A variable that changes on the condition of the last branch does so inside it, with no conditional move.
+    fn merge_updates(&mut self, when: Value, merged: &mut Vec<Merged>) {
+        for at in 0..self.plan.body.variables.len() {
+            let Variable { current, next, .. } = self.plan.body.variables[at];
+            let Node { op: Op::Select, args: [cond, then, otherwise], .. } = self.f[next] else { continue };
+            let (cond, changed) = if then == current { (self.f.unary(Op::Not, cond), otherwise) } else { (cond, then) };
+            if [then, otherwise].contains(&current) && equivalent(self.f, cond, when) {
+                merged.push(Merged { source: next, taken: self.rewrite(changed), skipped: self.rewrite(current) });
+            }
         }
     }
 
@@ -155,40 +181,39 @@ impl Iteration<'_> {
         self.counted.is_some() && (self.plan.hoisted[at] || matches!(&step.action, Action::Load(load) if carried(load)))
     }
 
-    /// Runs `made` if `when` holds. Where it does not, nothing reads the values of `loads`.
-    fn conditionally(&mut self, when: Value, mut made: Vec<Stmt>, loads: &[(Value, Value)], stmts: &mut Vec<Stmt>) {
+    /// Runs `made` if `when` holds.
+    fn conditionally(&mut self, when: Value, mut made: Vec<Stmt>, merged: &[Merged], stmts: &mut Vec<Stmt>) {
         let f = &mut *self.f;
         if f.is_true(when) {
             return stmts.append(&mut made);
         }
-        if loads.is_empty() || matches!(made.last(), Some(Stmt::Jump { .. } | Stmt::Return(_))) {
+        if merged.is_empty() || matches!(made.last(), Some(Stmt::Jump { .. } | Stmt::Return(_))) {
             return stmts.push(f.only_if(when, made));
         }
-        let loaded: Values = loads.iter().map(|&(_, loaded)| loaded).collect();
-        let (label, zeros) = (f.label_for(&loaded), loaded.iter().map(|&loaded| f.int(f.ty(loaded), 0)).collect());
-        made.push(Stmt::Jump { label, args: loaded });
-        let arms = vec![f.only_if(when, made), Stmt::Jump { label, args: zeros }];
+        let (taken, skipped): (Values, Values) = merged.iter().map(|merged| (merged.taken, merged.skipped)).unzip();
+        let label = f.label_for(&taken);
+        made.push(Stmt::Jump { label, args: taken });
+        let arms = vec![f.only_if(when, made), Stmt::Jump { label, args: skipped }];
         stmts.push(f.block(label, arms));
-        loads.iter().zip(&f[label].params).for_each(|(&(source, _), &merged)| self.rewriter.bind(source, merged));
+        merged.iter().zip(&f[label].params).for_each(|(merged, &param)| self.rewriter.bind(merged.source, param));
     }
 
-    fn step(&mut self, step: &Step, made: &mut Vec<Stmt>, loads: &mut Vec<(Value, Value)>) {
+    fn step(&mut self, step: &Step, made: &mut Vec<Stmt>, merged: &mut Vec<Merged>) {
         let stmt = match &step.action {
             Action::Load(load) => {
                 let address = self.address(load);
                 let loaded = self.f.pinned(Op::Load, load.ty, &[address], load.alias_class);
                 self.rewriter.bind(load.value, loaded);
-                loads.push((load.value, loaded));
+                // Where the load does not run, nothing reads its value.
+                merged.push(Merged { source: load.value, taken: loaded, skipped: self.f.int(load.ty, 0) });
                 Stmt::Eval(loaded)
             }
             Action::Store(store) => {
                 let (value, address) = (self.rewrite(store.value), self.address(store));
                 Stmt::Eval(self.f.pinned(Op::Store, Type::VOID, &[address, value], store.alias_class))
             }
-            &Action::Check { ok, mut fault } => {
-                if let FaultKind::OutOfBounds { array, index } = &mut fault.kind {
-                    [*array, *index] = [*array, *index].map(|value| self.rewrite(value));
-                }
+            &Action::Check { ok, fault } => {
+                let fault = map_fault(fault, |value| self.rewrite(value));
                 Stmt::Check { ok: self.rewrite(ok), fault: self.f.new_fault(fault.kind, fault.pos) }
             }
             Action::Exit(exit) => self.rewriter.rewrite_exit(self.f, exit),

@@ -7,7 +7,7 @@ use adlc_ir::{FaultKind, Function, Op, Type, Value};
 
 use super::body::Action;
 use super::facts::Affine;
-use super::logic::conjuncts;
+use super::logic::{conjuncts, either};
 use super::nodes::Nodes;
 use super::plan::{Bail, Plan};
 use super::remark::Reason;
@@ -24,8 +24,15 @@ struct IndexRange {
     inner: Option<usize>,
     lowest: i64,
     highest: i64,
-    /// Whether a loop that never faults may still reach the end of the array before its counted exit.
-    may_end_first: bool,
+    /// When the lowest and the highest index are checked.
+    whens: [Value; 2],
+}
+
+impl IndexRange {
+    /// Whether a loop that never faults may still reach an end of the array before its counted exit.
+    fn may_end_first(&self, f: &Function) -> bool {
+        self.whens.iter().any(|&when| !f.is_true(when))
+    }
 }
 
 /// An affine index without its constant, and the constant.
@@ -66,9 +73,8 @@ impl Plan {
                     exits_early |= !self.hoisted[at];
                 }
                 Action::Check { ok, fault } => {
-                    let conditional = !f.is_true(step.when);
                     let bounds = matches!(fault.kind, FaultKind::OutOfBounds { .. }) && f[ok].op == Op::LtU;
-                    self.hoisted[at] = bounds && self.hoist_bounds(f, ok, step.inner, conditional, &mut ranges);
+                    self.hoisted[at] = bounds && self.hoist_bounds(f, ok, step.inner, step.when, &mut ranges);
                     if !self.hoisted[at] {
                         step.inner.map_or(Ok(()), |_| Err(Reason::InnerLoop))?;
                         let fails = f.unary(Op::Not, ok);
@@ -81,7 +87,7 @@ impl Plan {
         self.leading = ranges.iter().filter_map(|range| trips_outside(f, range)).max().unwrap_or(0);
         let counted = !counts.is_empty();
         ranges.retain(|range| {
-            let limits = range.may_end_first || exits_early || !counted;
+            let limits = range.may_end_first(f) || exits_early || !counted;
             let trips = limits.then(|| trips_in_bounds(f, range)).flatten();
             counts.extend(trips.filter(|trips| !counts.contains(trips)));
             trips.is_none()
@@ -186,7 +192,7 @@ impl Plan {
         f: &mut Function,
         ok: Value,
         inner: Option<usize>,
-        conditional: bool,
+        when: Value,
         ranges: &mut Vec<IndexRange>,
     ) -> bool {
         let [index, length, _] = f[ok].args;
@@ -208,18 +214,17 @@ impl Plan {
         let inner = inner.filter(|_| f.as_int(index.inner_step) != Some(0));
         match ranges.iter_mut().find(|range| (range.length, range.index, range.inner) == (length, index, inner)) {
             Some(range) => {
-                range.may_end_first |= conditional && !(range.lowest..=range.highest).contains(&offset);
+                for (known, beyond) in range.whens.iter_mut().zip([range.lowest - offset, offset - range.highest]) {
+                    *known = match beyond {
+                        0 => either(f, *known, when),
+                        1.. => when,
+                        _ => *known,
+                    };
+                }
                 (range.lowest, range.highest) = (range.lowest.min(offset), range.highest.max(offset));
             }
             None => {
-                ranges.push(IndexRange {
-                    length,
-                    index,
-                    inner,
-                    lowest: offset,
-                    highest: offset,
-                    may_end_first: conditional,
-                });
+                ranges.push(IndexRange { length, index, inner, lowest: offset, highest: offset, whens: [when; 2] });
             }
         }
         true
@@ -277,7 +282,7 @@ fn trips_in_bounds(f: &mut Function, range: &IndexRange) -> Option<Value> {
 
 /// For how many first iterations a conditional index is known to lie outside its array, if those are few.
 fn trips_outside(f: &Function, range: &IndexRange) -> Option<u32> {
-    let step = f.as_int(range.index.step).filter(|_| range.may_end_first)?;
+    let step = f.as_int(range.index.step).filter(|_| range.may_end_first(f))?;
     let outside = match f.as_int(range.index.start) {
         Some(_) if step > 0 => -range.lowest,
         None if step < 0 && range.index.start == range.length => range.highest + 1,

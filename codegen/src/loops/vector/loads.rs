@@ -2,7 +2,7 @@
 
 use adlc_ir::{Op, Type, Value};
 
-use super::layout::{Parts, collect_lanes, recast, resize, shuffle};
+use super::layout::{Parts, recast, resize};
 use super::window::{Active, Window};
 use crate::loops::memory::{Place, Stream};
 use crate::loops::nodes::Nodes;
@@ -74,8 +74,11 @@ impl Window<'_, '_> {
             return self.assemble(ty, |window, lane| window.stream_lane(stream, offset, lane));
         };
         let registers = self.registers(group);
-        let in_order =
-            if group.stride == 1 { registers } else { self.deinterleave(group, &registers, offset - group.first) };
+        let in_order = if group.stride == 1 {
+            registers
+        } else {
+            self.deinterleave(&registers, group.stride, self.overhang(group), offset - group.first)
+        };
         if self.is_flipped(stream) {
             self.cx.usage.note("reversed access");
             return layout.reverse(self.cx.f, &in_order);
@@ -124,34 +127,6 @@ impl Window<'_, '_> {
             .collect();
         self.loaded.insert((group.stream, group.first, 0), registers.clone());
         registers
-    }
-
-    fn deinterleave(&mut self, group: Group, registers: &[Value], member: i64) -> Parts {
-        self.cx.usage.note("interleaved access");
-        let (overhang, f) = (self.overhang(group), &mut *self.cx.f);
-        let ty = f.ty(registers[0]);
-        let (per_part, stride) = (i64::from(self.layout.per_part(ty.lane_bits())), i64::from(group.stride));
-        if group.stride.is_power_of_two() && overhang == 0 && per_part == ty.lanes().into() {
-            // Halving the stride at each step lets the members share their shuffles.
-            return (0..stride.ilog2()).fold(Parts::from_slice(registers), |registers, bit| {
-                registers
-                    .chunks(2)
-                    .map(|pair| shuffle(f, pair[0], pair[1], |lane| 2 * lane + (member >> bit & 1)))
-                    .collect()
-            });
-        }
-        let last_start = (registers.len() as i64 - 1) * per_part - overhang;
-        let source = |element: i64| {
-            let register = element / per_part;
-            (register as usize, element - last_start.min(register * per_part))
-        };
-        (0..registers.len() as i64 / stride)
-            .map(|part| {
-                collect_lanes(f, registers, |lane| {
-                    (lane < per_part).then(|| source((part * per_part + lane) * stride + member))
-                })
-            })
-            .collect()
     }
 
     /// The stream element that `value` loads from memory in vectors, if it is one.

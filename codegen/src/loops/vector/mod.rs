@@ -10,6 +10,7 @@
 mod by_lane;
 mod idioms;
 mod inner;
+mod interleave;
 mod layout;
 mod linear;
 mod loads;
@@ -28,12 +29,12 @@ mod values;
 mod window;
 
 use adlc_arch::Target;
-use adlc_ir::{Function, Label, Stmt};
+use adlc_ir::{Function, Label};
 use rustc_hash::FxHashMap;
 
 use self::window::{Context, Usage};
-use super::plan::Plan;
-use super::remark::{Guards, Obstacle, Reason, Vectorized};
+use super::plan::{Fast, Plan};
+use super::remark::{Obstacle, Reason, Tail, Vectorized};
 
 /// The statements that run a loop in vectors, and then leave it or jump to `slow`.
 pub fn vectorize(
@@ -42,7 +43,7 @@ pub fn vectorize(
     target: &Target,
     unroll: Option<u32>,
     slow: Label,
-) -> Result<(Vec<Stmt>, Guards, Vectorized), Obstacle> {
+) -> Result<(Fast, Vectorized), Obstacle> {
     plan.obstacle.map_or(Ok(()), Err)?;
     // The guards of a rerolled body follow the accesses as written, over as many iterations as two windows hold.
     let rerolled_overlaps = plan.copies().and_then(|copies| {
@@ -60,6 +61,7 @@ pub fn vectorize(
         plan,
         target,
         mirrored: false,
+        scrambled: false,
         prelude: Vec::new(),
         tables: FxHashMap::default(),
         repeat: None,
@@ -69,14 +71,15 @@ pub fn vectorize(
     let (shape, single) = cx.choose_shape(unroll)?;
     let unbounded = Obstacle { pos: cx.plan.body.pos, reason: Reason::VaryingArray };
     let overlaps = rerolled_overlaps.or_else(|| cx.plan.overlap_guards(cx.f, shape.window())).ok_or(unbounded)?;
-    let (mut stmts, guards) = cx.plan.enter(cx.f, shape.least_trips(), &overlaps, slow);
+    let mut fast = cx.plan.enter(cx.f, shape.least_trips(), &overlaps, slow);
     let loops = cx.assemble_loops(&shape, single, slow);
-    stmts.extend(cx.prelude.drain(..).chain(loops));
+    fast.rarely_left = shape.tail != Tail::Scalar;
+    fast.stmts.extend(cx.prelude.drain(..).chain(loops));
     for feature in cx.plan.carried.iter().filter_map(|carried| carried.feature()) {
         cx.usage.note(feature);
     }
     if cx.plan.exits_early() {
         cx.usage.note("early exit");
     }
-    Ok((stmts, guards, shape.describe(cx.usage)))
+    Ok((fast, shape.describe(cx.usage)))
 }

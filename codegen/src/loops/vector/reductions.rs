@@ -76,7 +76,7 @@ impl Context<'_> {
                 let wide = if ty == Type::I64 { ty } else { Type::I32 };
                 let total = Layout::reduce(f, &held[..1], if fold.is_sum() { u32::MAX } else { per_part }, combine);
                 let terms = [fold.whole(f, total, wide), f.resized(carried.init, wide, fold.kept.1)];
-                let counts = held.get(1).map(|&count| f.resized(count, wide, true));
+                let counts = held.get(1).filter(|_| self.usage.scalar_sums).map(|&count| f.resized(count, wide, true));
                 let all = terms.into_iter().chain(counts).reduce(|a, b| f.binary(fold.whole_op, a, b)).unwrap_or(total);
                 if !matches!(fold.op, Op::Add | Op::Mul) {
                     return f.resized(all, ty, true);

@@ -100,6 +100,7 @@ impl Context<'_> {
     pub fn choose_shape(&mut self, unroll: Option<u32>) -> Result<(Shape, Single), Obstacle> {
         self.check_accesses()?;
         self.prepare();
+        self.scrambled = self.may_scramble();
         let register_bits = self.target.vector_bits();
         let (most_lanes, pos) = self.most_lanes();
         let lanes = (register_bits / self.plan.narrowest_bits()).min(1 << most_lanes.ilog2());
@@ -145,7 +146,7 @@ impl Context<'_> {
         Ok(())
     }
 
-    fn has_masked(&self, op: Op, lane: Type) -> bool {
+    pub fn has_masked(&self, op: Op, lane: Type) -> bool {
         let layout = Layout { lanes: 64, register_bits: self.target.vector_bits(), masks: self.target.has_masks() };
         let (ty, mask) = (layout.ty(lane), layout.mask_ty(lane.bits()));
         match op {
@@ -245,8 +246,12 @@ impl Context<'_> {
         }
         // An access that crosses a cache line takes the time of two.
         let split_accesses_cost = (estimate.loads + 2 * estimate.stores) as f32 > cycles;
-        let may_align =
-            tail != Tail::Scalar && !jams && !jumps_inside && plan.carried.iter().all(Carried::ignores_lane_order);
+        // Rows of a nest share one tail mask only if none has a head.
+        let may_align = tail != Tail::Scalar
+            && plan.nest.is_none()
+            && !jams
+            && !jumps_inside
+            && plan.carried.iter().all(Carried::ignores_lane_order);
         let aligned = self.stream_to_align(layout).filter(|_| may_align && split_accesses_cost);
         Ok(Shape {
             layout,
@@ -290,9 +295,17 @@ impl Context<'_> {
         });
         let overlaps =
             self.plan.carried.iter().all(Carried::allows_overlap) && (!in_place || 2 * layout.lanes <= most_lanes);
+        let conditional = streams.iter().flat_map(|stream| &stream.stores).any(|store| !self.f.is_true(store.when));
         // Without mask registers a masked store is slow, but rows of a nest are often shorter than a vector.
         match () {
-            _ if maskable && (layout.masks || !self.plan.body.inner_loops.is_empty()) => (Tail::Masked, false),
+            _ if maskable
+                && (layout.masks
+                    || self.plan.nest.is_some()
+                    || !self.plan.body.inner_loops.is_empty()
+                    || conditional) =>
+            {
+                (Tail::Masked, false)
+            }
             _ if overlaps => (Tail::Overlapped, in_place),
             _ if maskable && layout.lanes > 4 => (Tail::Masked, false),
             _ => (Tail::Scalar, false),

@@ -104,7 +104,12 @@ impl Context<'_> {
         stmts.push(Stmt::Loop { label: repeat, inits, body: self.f.new_region(repeated) });
 
         let mut stmts = vec![self.f.block(tail, stmts)];
-        let (index, state) = self.unpack(tail, &start);
+        let (mut index, state) = self.unpack(tail, &start);
+        if self.plan.nest.is_some() && shape.tail == Tail::Masked && self.plan.bails.is_empty() {
+            // In this form it is the same for every row, and so is the tail's mask.
+            let last = self.f.plus_int(self.plan.trips, -1);
+            index = self.f.with_int(Op::And, last, -i64::from(layout.lanes));
+        }
         self.tail(shape, index, &state, done, &mut stmts);
         let mut stmts = vec![self.f.block(done, stmts)];
         self.finish_all(shape, &start, done, slow, &mut stmts);

@@ -2,10 +2,12 @@
 
 use adlc_ir::{Label, Op, Stmt, Type, Value, Values};
 
-use super::layout::{Parts, collect_lanes, resize, shuffle, zip};
+use super::interleave::shortcut;
+use super::layout::{Parts, resize, zip};
 use super::loads::MOST_INTERLEAVED;
 use super::window::{Active, Window};
 use crate::loops::carried::Class;
+use crate::loops::clamp::low_source;
 use crate::loops::memory::{Indexed, Stream, StreamStore, indexed_address};
 use crate::loops::nodes::Nodes;
 
@@ -33,7 +35,9 @@ impl Window<'_, '_> {
             let mut stmts = Vec::new();
             match self.stream(stream).stride {
                 _ if stores.is_empty() => continue,
-                Some(1 | -1) => stores.iter().for_each(|store| self.store_group(stream, &[*store], &mut stmts)),
+                Some(1 | -1) => {
+                    stores.iter().for_each(|store| self.store_group(stream, std::slice::from_ref(store), &mut stmts))
+                }
                 _ if self.stream(stream).stores_fill_stride() => self.store_group(stream, &stores, &mut stmts),
                 _ => self.store_by_lane(stream, &stores, &mut stmts),
             }
@@ -51,32 +55,7 @@ impl Window<'_, '_> {
             self.cx.usage.note("reversed access");
             members.iter_mut().for_each(|member| *member = layout.reverse(f, member));
         }
-        let ty = f.ty(members[0][0]);
-        let (per_part, lanes) = (i64::from(layout.per_part(ty.lane_bits())), i64::from(ty.lanes()));
-        if members.len() > 1 {
-            self.cx.usage.note("interleaved access");
-        }
-        while members.len().is_multiple_of(2) {
-            let (low, high) = members.split_at(members.len() / 2);
-            let mut zipped = |(a, b): (&Parts, &Parts)| {
-                let halves = a.iter().zip(b).flat_map(|(&a, &b)| [(a, b, 0), (a, b, per_part / 2)]);
-                let index =
-                    |lane: i64, from: i64| if lane < per_part { from + lane / 2 + lane % 2 * lanes } else { -1 };
-                halves.map(|(a, b, from)| shuffle(f, a, b, |lane| index(lane, from))).collect()
-            };
-            members = low.iter().zip(high).map(&mut zipped).collect();
-        }
-        if let [only] = &mut members[..] {
-            return std::mem::take(only);
-        }
-        let (count, parts) = (members.len() as i64, members[0].len() as i64);
-        let all: Vec<Value> = members.into_iter().flatten().collect();
-        let source = |element: i64| {
-            ((element % count * parts + element / count / per_part) as usize, element / count % per_part)
-        };
-        (0..count * parts)
-            .map(|at| collect_lanes(f, &all, |lane| (lane < per_part).then(|| source(at * per_part + lane))))
-            .collect()
+        if members.len() == 1 { members.swap_remove(0) } else { self.interleave(members) }
     }
 
     /// Stores adjacent elements that fill a stride.
@@ -86,10 +65,14 @@ impl Window<'_, '_> {
         let mut stores = stores.to_vec();
         stores.sort_by_key(|store| store.offset);
         let members = stores.iter().map(|store| self.lanes(store.access.value, bits)).collect();
-        let registers = self.in_memory_order(stream, members);
+        let mut registers = self.in_memory_order(stream, members);
+        let moved = |store: &StreamStore| self.cx.f[low_source(self.cx.f, store.access.value, bits)].args().len() <= 1;
+        if stores.len() > 1 && stores.iter().all(moved) {
+            registers.iter_mut().for_each(|register| *register = shortcut(self.cx.f, *register));
+        }
         self.works_at(bits);
         let mut masks = (!self.cx.f.is_true(when)).then(|| self.store_mask(stream, when, stores.len()));
-        let blends = !self.at.masked && !layout.masks;
+        let blends = !self.cx.has_masked(Op::StoreMasked, lane);
         if self.at.masked || masks.is_some() && !blends {
             let (active, count) = (if self.at.masked { self.at.active } else { Active::All }, stores.len() as u32);
             let range = self.element_range(active, stride < Some(0), bits, count, layout.lanes * count);

@@ -90,6 +90,7 @@ impl Window<'_, '_> {
     }
 
     fn add_scalar(&mut self, sum: &mut Sum, value: Value, negative: bool) {
+        self.cx.usage.scalar_sums |= self.cx.f.as_int(value) != Some(0);
         sum.scalar = self.cx.f.binary(if negative { Op::Sub } else { Op::Add }, sum.scalar, value);
     }
 
@@ -135,7 +136,10 @@ impl Window<'_, '_> {
         blend(self.cx.f, &mask, &parts, &self.layout.repeat(zero, bits))
     }
 
-    fn add_plain(&mut self, sum: &mut Sum, term: Term) {
+    fn add_plain(&mut self, sum: &mut Sum, mut term: Term) {
+        if self.cx.f.ty(term.value).bits() < sum.ty.lane_bits() {
+            term.value = self.cx.f.resized(term.value, sum.ty.lane(), true);
+        }
         let (mut bits, own) = (sum.ty.lane_bits(), self.cx.f.ty(term.value).bits());
         if own > bits && self.natural_bits(term.value) == own && self.range(term.value).fits(bits, false) {
             bits = own;

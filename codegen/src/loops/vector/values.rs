@@ -40,6 +40,7 @@ impl Window<'_, '_> {
 
     /// The low `bits` bits of each lane of an integer, or the lanes of a float of that width.
     pub fn lanes(&mut self, value: Value, bits: u32) -> Parts {
+        debug_assert!(bits <= self.cx.f.ty(value).bits() || self.cx.f.ty(value) == Type::BOOL);
         let value = low_source(self.cx.f, value, bits);
         if let Some(known) = self.values.get(&(value, bits)) {
             return known.clone();

@@ -47,6 +47,8 @@ pub struct Context<'a> {
     pub target: &'a Target,
     /// Whether lane 0 is the last iteration of a window, which suits a loop that runs down its arrays.
     pub mirrored: bool,
+    /// Whether iterations may lie in whatever lanes the shuffles within blocks leave them in.
+    pub scrambled: bool,
     /// Loads to do once, after the guards.
     pub prelude: Vec<Stmt>,
     pub tables: FxHashMap<(Value, i64, Type), Value>,
@@ -64,6 +66,8 @@ pub struct Usage {
     pub all_bits: u32,
     /// Whether memory is accessed one lane at a time, which no mask can turn off.
     pub by_lane_memory: bool,
+    /// Whether any sum has a scalar part.
+    pub scalar_sums: bool,
     pub features: Vec<&'static str>,
 }
 
@@ -230,7 +234,7 @@ impl Window<'_, '_> {
             Active::Last(count) => (count, !backwards),
         };
         let elements = f.times_int(count, stride.into());
-        let below = |f: &mut Function, limit| elements_below(f, layout, bits, limit, total);
+        let below = |f: &mut Function, limit| elements_below(f, layout, bits, limit, total, i64::from(length) < total);
         if !from_top {
             let limit = f.plus_int(elements, i64::from(length) - total);
             return Some(below(f, limit));
@@ -244,7 +248,8 @@ impl Window<'_, '_> {
 }
 
 /// Masks, one for each register of a run of `total` elements, of the elements before `limit`.
-fn elements_below(f: &mut Function, layout: Layout, bits: u32, limit: Value, total: i64) -> Parts {
+/// A gap at the end of each group makes the limit negative if no iteration is active.
+fn elements_below(f: &mut Function, layout: Layout, bits: u32, limit: Value, total: i64, has_gap: bool) -> Parts {
     let (per_part, ty) = (i64::from(layout.per_part(bits)), layout.mask_ty(bits));
     // One bit mask can serve several registers.
     let chunk = if layout.masks && !layout.is_padded(bits) {
@@ -257,7 +262,7 @@ fn elements_below(f: &mut Function, layout: Layout, bits: u32, limit: Value, tot
         .map(|part| {
             let start = part * per_part / chunk * chunk;
             let mut count = f.plus_int(limit, -start);
-            if total > chunk || limit_may_be_negative(f, limit) {
+            if total > chunk || has_gap {
                 count = f.with_int(Op::Max, count, 0);
             }
             if total - start > 255 || layout.is_padded(bits) && total > per_part {
@@ -267,11 +272,6 @@ fn elements_below(f: &mut Function, layout: Layout, bits: u32, limit: Value, tot
             Layout { lanes: u32::MAX, ..layout }.slice(f, &[on], (part * per_part - start) as u32, ty.lanes())
         })
         .collect()
-}
-
-/// Whether a limit is a count less the gap at the end of a group, which is negative for a count of zero.
-fn limit_may_be_negative(f: &Function, limit: Value) -> bool {
-    f.split_constant(limit).1 < 0
 }
 
 pub fn any_lane(f: &mut Function, masks: &[Value]) -> Value {
