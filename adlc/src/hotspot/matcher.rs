@@ -1,6 +1,7 @@
 //! Covers a tree with a port's rules.
 //!
-//! Predicates are C++, so each is assumed to hold and is reported with the rules that depend on it. Otherwise this is
+//! Predicates are C++, so each, short of a plain comparison with a known constant, is assumed
+//! to hold and is reported with the rules that depend on it. Otherwise this is
 //! HotSpot's selection: the cheapest way to each operand type, bottom-up.
 
 use std::collections::VecDeque;
@@ -12,7 +13,7 @@ use super::{Candidate, Condition, Port};
 use crate::diagnostic::Diagnostic;
 use crate::resolve::Row;
 use crate::resolve::scope::{Scope, counted};
-use crate::source::Sources;
+use crate::source::{Sources, Span};
 use crate::syntax;
 use crate::syntax::ast::{AttributeDef, Expr, ExprKind, Pattern, PatternKind};
 
@@ -77,6 +78,8 @@ struct Subject<'a> {
     operators: Vec<&'a str>,
     /// Its text, to tell whether two subtrees are the same value.
     spelling: String,
+    /// The constant, if the tree gives it as an integer.
+    value: Option<i64>,
     children: Vec<Subject<'a>>,
     best: FxHashMap<&'a str, Way<'a>>,
 }
@@ -85,6 +88,7 @@ struct Subject<'a> {
 type Partial<'a, 's> = (Way<'a>, Vec<(&'a str, &'s str)>);
 
 pub(super) struct Matcher<'a> {
+    scope: Scope<'a>,
     operands: Operands<'a>,
     rules: Vec<PricedRule<'a>>,
     /// Each operator, with a bit for each number of operands that it is used with.
@@ -131,7 +135,7 @@ impl<'a> Matcher<'a> {
                 classes.entry(member.name.text.as_str()).or_default().push(class.name.text.as_str());
             }
         }
-        Self { operands, rules, operators, classes }
+        Self { scope, operands, rules, operators, classes }
     }
 
     /// The instructs that match at the root, cheapest first.
@@ -179,12 +183,18 @@ impl<'a> Matcher<'a> {
 
     /// A node with its children labelled, and what it is said to be.
     fn describe(&self, tree: &Pattern) -> Result<Subject<'a>, Box<Diagnostic>> {
-        let leaf =
-            |operators, spelling| Subject { operators, spelling, children: Vec::new(), best: Default::default() };
+        let leaf = |operators, spelling| Subject {
+            operators,
+            spelling,
+            value: None,
+            children: Vec::new(),
+            best: Default::default(),
+        };
         let node = match &tree.kind {
             PatternKind::Node { head, children } => Node { name: &head.name, children },
             PatternKind::Integer(Expr { kind: ExprKind::Integer(value), .. }) => {
-                return Ok(leaf(vec!["ConI", "ConL"], value.to_string()));
+                let operators = if i32::try_from(*value).is_ok() { vec!["ConI", "ConL"] } else { vec!["ConL"] };
+                return Ok(Subject { value: Some(*value), ..leaf(operators, value.to_string()) });
             }
             _ => return Err(Diagnostic::error("syntax", tree.span, "expected a name or an integer").into()),
         };
@@ -228,17 +238,37 @@ impl<'a> Matcher<'a> {
             false => ways(rule, rule.root, subject).into_iter().map(|(way, _)| way).min_by_key(Way::rank)?,
         };
         let owner = rule.declaration.name.text.as_str();
+        let predicate = rule.predicate().and_then(opaque_text);
+        let verdict = predicate.zip(subject.value).and_then(|(predicate, value)| self.decide(predicate, value));
+        if verdict == Some(false) {
+            return None;
+        }
+        let open_predicate = predicate.filter(|_| verdict.is_none());
         let own = Way {
             cost: priced.cost.unwrap_or(0),
             has_unknown_cost: priced.cost.is_none(),
             instructs: Vec::new(),
-            conditions: Vec::from_iter(
-                rule.predicate().and_then(opaque_text).map(|predicate| Condition { owner, predicate }),
-            ),
+            conditions: Vec::from_iter(open_predicate.map(|predicate| Condition { owner, predicate })),
         };
         let mut way = own.and(&below);
         way.instructs.extend(priced.is_instruct.then_some(owner));
         Some(way)
+    }
+
+    /// Whether a predicate holds of a constant, if it does nothing but compare the constant with numbers.
+    fn decide(&self, predicate: &str, value: i64) -> Option<bool> {
+        // In C++ a hexadecimal literal may be unsigned, and arithmetic may wrap at 32 bits.
+        let comparisons = predicate.replace("n->get_int()", "@").replace("n->get_long()", "@");
+        if !comparisons.chars().all(|c| c.is_ascii_digit() || c.is_whitespace() || "@L()<=>!&|-".contains(c))
+            || comparisons.contains("<<")
+        {
+            return None;
+        }
+        let mut sources = Sources::new();
+        let text = comparisons.replace('L', "").replace('@', &format!("({value})"));
+        let whole = 0..text.len();
+        let span = Span::new(sources.add("predicate", text), whole);
+        Some(self.scope.integer(&syntax::parse_expression(&sources, span)?, &Row::default()).ok()? != 0)
     }
 }
 

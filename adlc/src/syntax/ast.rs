@@ -298,6 +298,8 @@ pub struct IntDef {
     pub value: Expr,
     /// An expression that should have the same value.
     pub check: Option<Expr>,
+    /// All of it.
+    pub span: Span,
 }
 
 /// `reg_def rax(SOC, 0);`, or HotSpot's `reg_def RAX(SOC, SOC, Op_RegI, 0, rax->as_VMReg());`
@@ -410,6 +412,8 @@ pub struct AttributeDef {
     pub name: Name,
     /// Its value where a declaration gives none.
     pub default: Expr,
+    /// All of it.
+    pub span: Span,
 }
 
 impl Declaration {

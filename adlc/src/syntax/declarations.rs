@@ -42,9 +42,9 @@ impl Reader<'_> {
             Rule::reg_def => ast.reg_defs.push(self.reg_def(parts, span)?),
             Rule::reg_class | Rule::reg_class_dynamic => ast.reg_classes.push(self.reg_class(parts, span)),
             Rule::alloc_class => ast.alloc_classes.push(self.reg_class(parts, span)),
-            Rule::int_def => ast.int_defs.push(self.int_def(parts)?),
-            Rule::ins_attrib => ast.ins_attribs.push(self.attribute_def(parts)?),
-            Rule::op_attrib => ast.op_attribs.push(self.attribute_def(parts)?),
+            Rule::int_def => ast.int_defs.push(self.int_def(parts, span)?),
+            Rule::ins_attrib => ast.ins_attribs.push(self.attribute_def(parts, span)?),
+            Rule::op_attrib => ast.op_attribs.push(self.attribute_def(parts, span)?),
             Rule::enc_class => ast.enc_classes.push(self.enc_class(parts, span)?),
             Rule::source => ast.sources.push(self.block(parts.expect())),
             _ => unreachable!("{rule:?} belongs to a pipeline"),
@@ -223,15 +223,19 @@ impl Reader<'_> {
         RegClass { name, members, code: parts.next().map(|block| self.block(block)), span }
     }
 
-    fn int_def(self, mut parts: Parts) -> Read<IntDef> {
+    fn int_def(self, mut parts: Parts, span: Span) -> Read<IntDef> {
         let name = self.name(parts.expect());
         let pieces = self.pieces(parts.expect());
         let check = pieces[1..].iter().copied().reduce(Span::to).map(|span| self.one_value(span));
-        Ok(IntDef { name, value: self.one_expression(pieces[0])?, check: check.transpose()? })
+        Ok(IntDef { name, value: self.one_expression(pieces[0])?, check: check.transpose()?, span })
     }
 
-    fn attribute_def(self, mut parts: Parts) -> Read<AttributeDef> {
-        Ok(AttributeDef { name: self.name(parts.expect()), default: self.one_value(self.inside(&parts.expect(), 1))? })
+    fn attribute_def(self, mut parts: Parts, span: Span) -> Read<AttributeDef> {
+        Ok(AttributeDef {
+            name: self.name(parts.expect()),
+            default: self.one_value(self.inside(&parts.expect(), 1))?,
+            span,
+        })
     }
 
     fn enc_class(self, mut parts: Parts, span: Span) -> Read<EncClass> {

@@ -8,32 +8,45 @@ use super::preprocess::{Defines, Preprocessor, is_directive};
 use super::reader::Reader;
 use super::recover::Wreck;
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::source::{FileId, SourceFile, Span};
+use crate::source::{FileId, LineMark, Span};
 
 /// A file with more syntax errors than this is probably not a description.
 const MAX_ERRORS: usize = 50;
 /// Each directive inside a declaration has it read again.
 const MAX_DIRECTIVES_IN_DECLARATION: usize = 200;
 
-pub(super) fn parse(
-    file: FileId,
-    source: &SourceFile,
-    dialect: Dialect,
-    defines: &mut Defines,
-    ast: &mut Ast,
-    diagnostics: &mut Diagnostics,
-) {
-    let mut input = Preprocessor::new(file, source.text(), defines);
-    let error_limit = diagnostics.error_count() + MAX_ERRORS;
-    let mut parser = FileParser { file, dialect, ast, diagnostics, group: None, lost: false };
+/// What one file holds.
+pub(super) struct Parsed {
+    pub ast: Ast,
+    pub diagnostics: Diagnostics,
+    /// The defined names at its end.
+    pub defines: Defines,
+    pub line_marks: Vec<LineMark>,
+}
+
+pub(super) fn parse(file: FileId, text: &str, dialect: Dialect, defines: Defines) -> Parsed {
+    let (mut ast, mut diagnostics) = Default::default();
+    let mut input = Preprocessor::new(file, text, defines);
+    let parser = FileParser { file, dialect, ast: &mut ast, diagnostics: &mut diagnostics, group: None, lost: false };
+    read_items(parser, &mut input);
+    Parsed {
+        ast: Ast { untaken: input.untaken, ..ast },
+        diagnostics,
+        defines: input.defines,
+        line_marks: input.line_marks,
+    }
+}
+
+fn read_items(mut parser: FileParser, input: &mut Preprocessor) {
+    let (file, dialect) = (parser.file, parser.dialect);
     let (mut at, mut directives) = (0, 0);
     loop {
         let start = grammar::end_of(Rule::gap, &input.text, at).unwrap_or(at);
         if start == input.text.len() {
             parser.close_group(&input.text, start);
-            break;
+            return input.finish(parser.diagnostics);
         }
-        if parser.diagnostics.error_count() >= error_limit {
+        if parser.diagnostics.error_count() >= MAX_ERRORS {
             parser.give_up(start, format!("more than {MAX_ERRORS} syntax errors; the rest of the file is not read"));
             return;
         }
@@ -49,7 +62,7 @@ pub(super) fn parse(
         let text = &*input.text;
         let rule = if parser.group_name() == Some("pipeline") { Rule::pipeline_item } else { Rule::item };
         at = match grammar::apply(rule, text, start).map(|mut parts| parts.expect()) {
-            Ok(pair) => parser.item(Reader::new(file, text, dialect, input.defines).at(start), text, pair),
+            Ok(pair) => parser.item(Reader::new(file, text, dialect, &input.defines).at(start), text, pair),
             Err(failure) => match blocking_directive(text, &failure) {
                 Some(directive) => {
                     input.run(directive, parser.diagnostics);
@@ -61,8 +74,6 @@ pub(super) fn parse(
         };
         directives = 0;
     }
-    ast.untaken.append(&mut input.untaken);
-    source.set_line_marks(input.finish(diagnostics));
 }
 
 /// The directive that stopped the grammar, if one did.

@@ -17,6 +17,7 @@ mod declarations;
 mod expr;
 mod expressions;
 mod file;
+mod files;
 mod grammar;
 mod preprocess;
 mod reader;
@@ -56,8 +57,6 @@ pub struct Options {
 
 /// Reads every file, in order. A declaration with a syntax error is reported, and named in [`Ast::damaged`].
 pub fn parse(sources: &Sources, options: &Options, diagnostics: &mut Diagnostics) -> Ast {
-    let mut ast = Ast::default();
-    let mut defines = options.defines.iter().cloned().collect();
     let mut bytes = 0;
     for (id, source) in sources.files() {
         bytes += source.text().len();
@@ -66,8 +65,8 @@ pub fn parse(sources: &Sources, options: &Options, diagnostics: &mut Diagnostics
             diagnostics.push(Diagnostic::error("limit-exceeded", Span::new(id, 0..0), message));
             return Ast::default();
         }
-        file::parse(id, source, options.dialect, &mut defines, &mut ast, diagnostics);
     }
+    let ast = files::parse(sources, options, diagnostics);
     repeats::check(&ast, options.dialect, diagnostics);
     ast
 }

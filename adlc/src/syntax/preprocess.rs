@@ -35,9 +35,9 @@ struct Conditional {
 pub(super) struct Preprocessor<'a> {
     file: FileId,
     pub text: Cow<'a, str>,
-    pub defines: &'a mut Defines,
+    pub defines: Defines,
     open: Vec<Conditional>,
-    line_marks: Vec<LineMark>,
+    pub line_marks: Vec<LineMark>,
     pub untaken: Vec<Span>,
 }
 
@@ -68,7 +68,7 @@ pub(super) fn is_directive(text: &str, at: usize) -> bool {
 }
 
 impl<'a> Preprocessor<'a> {
-    pub fn new(file: FileId, text: &'a str, defines: &'a mut Defines) -> Self {
+    pub fn new(file: FileId, text: &'a str, defines: Defines) -> Self {
         Self { file, text: text.into(), defines, open: Vec::new(), line_marks: Vec::new(), untaken: Vec::new() }
     }
 
@@ -153,12 +153,11 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    /// Reports a conditional that the file leaves open, and hands back its `#line` directives.
-    pub fn finish(self, diagnostics: &mut Diagnostics) -> Vec<LineMark> {
+    /// Reports a conditional that the file leaves open.
+    pub fn finish(&self, diagnostics: &mut Diagnostics) {
         if let Some(open) = self.open.last() {
             diagnostics.push(Diagnostic::error("preprocessor", open.opening, "this conditional has no `#endif`"));
         }
-        self.line_marks
     }
 }
 

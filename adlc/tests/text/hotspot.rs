@@ -273,7 +273,12 @@ fn explain_ranks_the_rules_that_match() {
     assert_eq!(explain("(AddI first word)"), "addI Some(100) [] []");
     assert_eq!(explain("(AddI a 5)"), r#"addI Some(150) ["loadConI"] []"#);
     assert_eq!(explain("(SubI a b)"), "subI None [] []");
-    assert_eq!(explain("(LoadI (AddP p ConL))"), r#"loadI Some(300) [] ["is_short(n)"]"#);
+    assert_eq!(
+        explain("(LoadI (AddP p ConL))"),
+        r#"loadI Some(300) [] ["-128 <= n->get_long() && n->get_long() < 128L"]"#
+    );
+    assert_eq!(explain("(LoadI (AddP p -128))"), "loadI Some(300) [] []");
+    assert_eq!(explain("(LoadI (AddP p 128))"), "");
     assert!(explain("(StoreI p (AddI (LoadI p) a))").starts_with("addI_to_memory Some(120) [] []; storeI Some(250)"));
     assert!(explain("(StoreI p (AddI (LoadI q) a))").starts_with("storeI Some(250)"));
     assert_eq!(explain("(AddI a pointer)"), "");
