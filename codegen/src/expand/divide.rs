@@ -2,19 +2,36 @@
 //!
 //! A divisor that is the same for many dividends becomes a multiplication by its scaled reciprocal.
 
-use adlc_ir::{Op, Type};
+use adlc_arch::Target;
+use adlc_ir::{Function, Op, Type, Value};
 
+use super::expander::Expander;
 use super::lanes::{by_halves_if_wide, in_double_lanes};
 use super::term::Term;
 
+/// `Div`, `Rem`, `DivU` or `RemU` of two scalars, for a divisor that is the same many times over. The nodes that find
+/// its reciprocal depend on it alone, and cost about one division.
+///
+/// A vector needs no such call: the `Splat` of its divisor says as much.
+pub fn divide_by_invariant(f: &mut Function, target: &Target, op: Op, dividend: Value, divisor: Value) -> Value {
+    let cx = Expander::new(f, target);
+    let divisor = cx.term(divisor);
+    divide(op, cx.term(dividend), divisor, Some(divisor)).expect("any type divides by an invariant").value
+}
+
 pub(super) fn expand<'a>(op: Op, a: Term<'a>, b: Term<'a>) -> Option<Term<'a>> {
+    divide(op, a, b, b.operand_of(Op::Splat))
+}
+
+/// `invariant` is `b` as a scalar, if its reciprocal is worth finding.
+fn divide<'a>(op: Op, a: Term<'a>, b: Term<'a>, invariant: Option<Term<'a>>) -> Option<Term<'a>> {
     let ty = a.ty();
     let signed = matches!(op, Op::Div | Op::Rem);
     let wants_remainder = matches!(op, Op::Rem | Op::RemU);
     if ty.is_vector() && ty.lane() == Type::I8 && b.as_int().is_none_or(|divisor| divisor.count_ones() != 1) {
         return Some(in_double_lanes([a, b], signed, |[a, b]| a.binary(op, b)));
     }
-    let quotient = match (b.as_int(), b.operand_of(Op::Splat)) {
+    let quotient = match (b.as_int(), invariant) {
         (Some(0), _) => return Some(b),
         (Some(divisor), _) if wants_remainder && divisor > 0 && divisor.count_ones() == 1 => {
             let truncates = signed && !a.is_never_negative();
@@ -28,9 +45,10 @@ pub(super) fn expand<'a>(op: Op, a: Term<'a>, b: Term<'a>) -> Option<Term<'a>> {
             unsigned_by_constant(a, divisor as u64 & ty.max_unsigned())
         }
         (Some(divisor), _) => signed_by_constant(a, divisor),
-        _ if ty.is_scalar() => return Some(scalar(signed, wants_remainder, a, b)),
+        (_, Some(divisor)) if signed && ty == Type::I32 => int_by_invariant(a, divisor),
         (_, Some(divisor)) if signed => signed_by_invariant(a, divisor),
         (_, Some(divisor)) => unsigned_by_invariant(a, divisor),
+        _ if ty.is_scalar() => return Some(scalar(signed, wants_remainder, a, b)),
         _ if ty.lane() == Type::I16 => in_double_lanes([a, b], signed, |[a, b]| through_floats(true, a, b)),
         _ if ty.lane() == Type::I32 => through_floats(signed, a, b),
         _ => return None,
@@ -156,9 +174,21 @@ fn signed_by_invariant<'a>(a: Term<'a>, divisor: Term<'a>) -> Term<'a> {
     // For a magnitude of 1 the quotient is 2^bits, which wraps to that of a zero numerator.
     let numerator = magnitude.equals(1).select(shift, shift.int(1).shl(shift));
     let multiplier = scaled_quotient(numerator, magnitude, a.lane_bits()) + 1;
-    let quotient = (a.binary(Op::MulHigh, multiplier.spread(ty)) + a).sar(shift.spread(ty)) - a.sign();
-    let sign = divisor.sign().spread(ty);
-    (quotient ^ sign) - sign
+    let (floor, negative) = ((a.binary(Op::MulHigh, multiplier.spread(ty)) + a).sar(shift.spread(ty)), a.sign());
+    if ty.is_vector() && a.cx.target.has_masks() {
+        return divisor.spread(ty).lt(0).select(negative - floor, floor - negative);
+    }
+    let (quotient, sign) = (floor - negative, divisor.sign().spread(ty));
+    a.cx.try_emit(Op::MulSign, ty, &[quotient, divisor.spread(ty)]).unwrap_or_else(|| (quotient ^ sign) - sign)
+}
+
+/// With 30 bits to spare, the multiplier can carry the sign, and needs no shift.
+fn int_by_invariant<'a>(a: Term<'a>, divisor: Term<'a>) -> Term<'a> {
+    let divisor = divisor.convert(Op::SExt, Type::I64);
+    let magnitude = divisor.int(1 << 62).binary(Op::QuotientU, divisor.unary(Op::Abs).max_u(1)) + 1;
+    let multiplier = (magnitude ^ divisor.sign()) - divisor.sign();
+    let floor = a.convert(Op::SExt, Type::I64).shl(2).binary(Op::MulHigh, multiplier);
+    (floor - floor.sign()).convert(Op::Trunc, Type::I32)
 }
 
 fn unsigned_by_invariant<'a>(a: Term<'a>, divisor: Term<'a>) -> Term<'a> {

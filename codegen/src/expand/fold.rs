@@ -23,6 +23,7 @@ pub(super) fn fold<'a>(op: Op, ty: Type, args: &[Term<'a>]) -> Option<Term<'a>> 
         Or if ty.is_vector() => Some(!(a.operand_of(Not)? & args[1].operand_of(Not)?)),
         Select if args[1] == args[2] => Some(args[1]),
         Select if a.is_zero() => Some(args[2]),
+        Select if args[1].op() == LoadMasked && args[1].arg(1) == a && args[2].is_zero() => Some(args[1]),
         Select => Some(a.operand_of(Not)?.select(args[2], args[1])),
         Bitcast => a.operand_of(Bitcast).filter(|inner| inner.ty().is_vector()).map(|inner| cx.emit(op, ty, &[inner])),
         Resize => resize(ty, a),

@@ -38,7 +38,7 @@ pub(super) fn of_complement(op: Op, mask: Term) -> Option<Term> {
     let complement = if op == Op::AnyTrue && mask.lane_bits() == 16 { complement.view(Type::I8) } else { complement };
     let (bits, all) = (bits(complement), all_lanes(complement.ty()));
     Some(match op {
-        Op::AnyTrue if complement.lanes() <= 32 => bits.convert(Op::Trunc, Type::I32).differs(all),
+        Op::AnyTrue if complement.lanes() == 32 => bits.convert(Op::Trunc, Type::I32).differs(all),
         Op::AnyTrue => bits.differs(all),
         _ => bits ^ all,
     })

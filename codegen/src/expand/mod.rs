@@ -8,6 +8,7 @@
 
 mod arithmetic;
 mod bits;
+mod combine;
 mod compare;
 mod compress;
 mod convert;
@@ -28,10 +29,12 @@ mod shuffle;
 mod term;
 
 pub use cost::{cost, node_cost};
+pub use divide::divide_by_invariant;
 
 use adlc_arch::Target;
 use adlc_ir::{FaultKind, Function, Node, Op, Region, Stmt, Type, Value};
 
+use combine::{Legal, combine};
 use expander::Expander;
 use term::Term;
 
@@ -51,7 +54,7 @@ pub fn legalize(f: &mut Function, target: &Target) {
     let mut legal: Vec<Value> = (0..uses.len()).map(Value::new).collect();
     let cx = Expander::new(f, target);
     for index in (0..uses.len()).filter(|&index| uses[index] != Use::Nothing) {
-        legal[index] = legalize_node(&cx, Value::new(index), &legal, &uses);
+        legal[index] = legalize_node(&cx, Value::new(index), Legal(&legal), &uses);
     }
     for region in regions {
         for position in 0..f[region].len() {
@@ -104,14 +107,13 @@ fn find_uses(f: &Function, regions: &mut Vec<Region>) -> Vec<Use> {
     uses
 }
 
-fn legalize_node<'a>(cx: &'a Expander<'a>, value: Value, legal: &[Value], uses: &[Use]) -> Value {
+fn legalize_node<'a>(cx: &'a Expander<'a>, value: Value, legal: Legal, uses: &[Use]) -> Value {
     let original = cx.term(value);
     let node = original.node();
     if node.args().is_empty() || original.as_int().is_some() {
         return value;
     }
-    let renamed = node.map_args(|arg| legal[arg.index()]);
-    let new = |old: Term| cx.term(legal[old.value.index()]);
+    let renamed = node.map_args(|arg| legal.0[arg.index()]);
     cx.move_to(value);
     match node.op {
         _ if node.op.is_pinned() && renamed == node => value,
@@ -120,17 +122,12 @@ fn legalize_node<'a>(cx: &'a Expander<'a>, value: Value, legal: &[Value], uses: 
             let (base, index) = (original.arg(0), original.arg(1));
             match index.constant_operand(Op::Add) {
                 Some((rest, offset)) if uses[index.value.index()] == Use::Index => {
-                    element(new(base), new(rest), offset, node.imm).value
+                    element(legal.of(base), legal.of(rest), offset, node.imm).value
                 }
-                _ => element(new(base), new(index), 0, node.imm).value,
+                _ => element(legal.of(base), legal.of(index), 0, node.imm).value,
             }
         }
-        // Seen here because the legal form of Extract no longer names the whole vector.
-        Op::Splat if node.ty.is_vector() && original.arg(0).op() == Op::Extract => {
-            let extract = original.arg(0);
-            lanes::splat_lane(new(extract.arg(0)), extract.arg(1).immediate(), node.ty).value
-        }
-        _ => cx.emit_node(renamed, (renamed == node).then_some(value)).value,
+        _ => combine(original, legal).unwrap_or_else(|| cx.emit_node(renamed, (renamed == node).then_some(value))).value,
     }
 }
 

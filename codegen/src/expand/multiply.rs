@@ -75,10 +75,8 @@ pub(super) fn expand<'a>(op: Op, args: &[Term<'a>]) -> Option<Term<'a>> {
             let (a, b) = (a.view(Type::I16), b.view(Type::I16));
             (((a * b) & 0xff) | (a.shr(8) * (b & 0xff00))).view(Type::I8)
         }
-        (Op::Mul, 64) => {
-            let cross = low_product(upper_half(a), b) + low_product(a, upper_half(b));
-            low_product(a, b) + cross.shl(32)
-        }
+        (Op::Mul, 64) if is_simple_factor(a) => low_of_64(b, a),
+        (Op::Mul, 64) => low_of_64(a, b),
         (Op::MulHigh | Op::MulHighU, 8 | 16) => in_double_lanes([a, b], op == Op::MulHigh, |[a, b]| (a * b).shr(bits)),
         (Op::MulHighRound, 8 | 16) => in_double_lanes([a, b], true, |[a, b]| (a * b + 0x4000).sar(15)),
         (Op::MulHigh, 32) => high_of_32(Op::MulLow, a, b),
@@ -97,6 +95,21 @@ fn low_product<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
 
 fn upper_half(x: Term) -> Term {
     if x.range().fits_unsigned(32) { x.int(0) } else { x.shr(32) }
+}
+
+/// Whether a factor is invariant or has no upper half, so that its own shifts are free or needless.
+fn is_simple_factor(x: Term) -> bool {
+    x.op() == Op::Splat || x.range().fits_unsigned(32)
+}
+
+fn low_of_64<'a>(a: Term<'a>, b: Term<'a>) -> Term<'a> {
+    let by_upper_b = low_product(a, upper_half(b));
+    if !is_simple_factor(b) || upper_half(a).is_zero() {
+        return low_product(a, b) + (low_product(upper_half(a), b) + by_upper_b).shl(32);
+    }
+    // A product of 32-bit lanes leaves this term where it belongs.
+    let by_upper_a = (a.view(Type::I32) * b.shl(32).view(Type::I32)).view(Type::I64);
+    low_product(a, b) + by_upper_a + by_upper_b.shl(32)
 }
 
 fn high_of_32<'a>(product: Op, a: Term<'a>, b: Term<'a>) -> Term<'a> {

@@ -33,19 +33,17 @@ fn by_constant(op: Op, a: Term, count: i64) -> Option<Term> {
     if op == Op::Shl && count == 1 {
         return Some(a + a);
     }
+    if op == Op::Sar && count == a.lane_bits() - 1 && !cx.target.has_masks() {
+        return Some(a.lt(0));
+    }
     cx.try_emit(primitives(op).0, ty, &[a, a.imm(count as usize)]).or_else(|| {
         let source_bit = |bit: i64| match op {
             Op::Shl => Some(bit - count).filter(|&source| source >= 0),
             Op::Shr => Some(bit + count).filter(|&source| source < 8),
             _ => Some((bit + count).min(7)),
         };
-        match op {
-            Op::Sar if count == a.lane_bits() - 1 && !cx.target.has_masks() => Some(a.lt(0)),
-            _ if ty.lane() == Type::I8 => {
-                transform_bytes(a, source_bit).or_else(|| derived(op, a, a.imm(count as usize)))
-            }
-            _ => derived(op, a, a.imm(count as usize)),
-        }
+        let at_once = if ty.lane() == Type::I8 { transform_bytes(a, source_bit) } else { None };
+        at_once.or_else(|| derived(op, a, a.imm(count as usize)))
     })
 }
 

@@ -100,6 +100,7 @@ fn integer(op: Op, ty: Type, source: Type, a: i64, b: i64) -> i64 {
         Op::SubSatU => ua.saturating_sub(ub) as i64,
         Op::AverageU => ((u128::from(ua) + u128::from(ub) + 1) >> 1) as i64,
         Op::MulHighRound => ((wide(a) * wide(b) + 0x4000) >> 15) as i64,
+        Op::MulSign => a.wrapping_mul(b.signum()),
         Op::MulLow => i64::from(a as i32) * i64::from(b as i32),
         Op::MulLowU => (u64::from(a as u32) * u64::from(b as u32)) as i64,
         _ => panic!("{op:?} has no meaning on {source:?}"),

@@ -6,14 +6,40 @@ use adlc_ir::eval::{Datum, evaluate};
 use adlc_ir::{Arg, Function, Interpreter, Node, Op, Parameter, Prim, Signature, Stmt, Type, Value};
 use fastrand::Rng;
 
-use super::cases::{Case, Form};
-use crate::expand::legalize;
+use super::cases::{Case, Form, random_datum};
+use crate::expand::{divide_by_invariant, legalize};
 use crate::{Compiler, Entry, Executable, Options};
 
 /// The bytes for each of three operands and for the result, in one array.
 const SLOT: usize = 64;
 const RESULT: usize = 3;
 const INPUTS_A_CASE: usize = 6;
+
+enum Code {
+    Native(Executable),
+    Interpreted(Function),
+}
+
+impl Code {
+    /// The array after a call.
+    fn run(&self, inputs: &[Datum]) -> [u8; 4 * SLOT] {
+        let mut memory = [0; 4 * SLOT];
+        for (slot, input) in inputs.iter().enumerate() {
+            memory[slot * SLOT..][..input.bytes().len()].copy_from_slice(input.bytes());
+        }
+        match self {
+            Code::Native(code) => {
+                // SAFETY: the function accesses the four slots of its one array and nothing else.
+                unsafe { code.call(&[memory.as_mut_ptr() as u64, memory.len() as u64]) }.unwrap();
+            }
+            Code::Interpreted(function) => {
+                let array = Arg::Array { offset: 0, length: memory.len() };
+                Interpreter::new(function).unwrap().run(&mut memory, &[array], u64::MAX).unwrap();
+            }
+        }
+        memory
+    }
+}
 
 pub struct Harness {
     compiler: Compiler,
@@ -41,27 +67,33 @@ impl Harness {
         }
     }
 
+    /// Compares the machine code of `function` with the interpreter, on random operands of the type `ty`.
+    pub fn check_tree(&mut self, function: &Function, ty: Type, rng: &mut Rng) {
+        let code = self.compile(function).unwrap_or_else(|error| panic!("{error}\n{function}"));
+        for _ in 0..INPUTS_A_CASE {
+            let inputs = [(); 3].map(|()| random_datum(ty, rng));
+            if code.run(&inputs) != Code::Interpreted(function.clone()).run(&inputs) {
+                return self.failures.push(format!("{}: on {inputs:?}\n{function}", self.target().cpu()));
+            }
+        }
+    }
+
     /// On a host that lacks the level, the interpreter runs the legal nodes in place of the machine code.
-    fn compare(&mut self, case: &Case, inputs: &[Vec<Datum>]) -> Result<(), String> {
-        let mut function = build(case, &inputs[0]);
+    fn compile(&mut self, function: &Function) -> Result<Code, String> {
         let options = Options { entry: Entry::Packed, vectorize: false, ..Options::default() };
         let compiled = self.compiler.compile(function.clone(), &options).map_err(|error| error.to_string())?;
-        let code = self.target().check_host().is_ok().then(|| Executable::load(&compiled).unwrap());
-        if code.is_none() {
-            legalize(&mut function, self.target());
+        if self.target().check_host().is_ok() {
+            return Ok(Code::Native(Executable::load(&compiled).unwrap()));
         }
+        let mut legal = function.clone();
+        legalize(&mut legal, self.target());
+        Ok(Code::Interpreted(legal))
+    }
+
+    fn compare(&mut self, case: &Case, inputs: &[Vec<Datum>]) -> Result<(), String> {
+        let code = self.compile(&build(case, &inputs[0], Some(self.target())))?;
         for inputs in inputs {
-            let mut memory = [0; 4 * SLOT];
-            for (slot, input) in inputs.iter().enumerate() {
-                memory[slot * SLOT..][..input.bytes().len()].copy_from_slice(input.bytes());
-            }
-            if let Some(code) = &code {
-                // SAFETY: the function accesses the four slots of its one array and nothing else.
-                unsafe { code.call(&[memory.as_mut_ptr() as u64, memory.len() as u64]) }.unwrap();
-            } else {
-                let array = Arg::Array { offset: 0, length: 4 * SLOT };
-                Interpreter::new(&function).unwrap().run(&mut memory, &[array], u64::MAX).unwrap();
-            }
+            let memory = code.run(inputs);
             let operands: Vec<Datum> = (0..inputs.len()).map(|slot| as_seen(case, slot, inputs[slot])).collect();
             let expected = evaluate(case.op, case.ty, 0, &operands).unwrap();
             let actual = Datum::from_bytes(case.ty, &memory[RESULT * SLOT..]);
@@ -91,18 +123,18 @@ fn as_seen(case: &Case, slot: usize, input: Datum) -> Datum {
 }
 
 /// A function of one byte array, whose nodes are not simplified.
-struct Probe {
-    function: Function,
+pub struct Probe {
+    pub function: Function,
     body: Vec<Stmt>,
 }
 
 impl Probe {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let params = vec![Parameter { name: "slots".into(), prim: Prim::I8, is_array: true }];
         Self { function: Function::new("probe", Signature { params, result: None }), body: Vec::new() }
     }
 
-    fn node(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+    pub fn node(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         self.function.intern(Node::new(op, ty, args, 0))
     }
 
@@ -115,7 +147,7 @@ impl Probe {
     }
 
     /// Truth is in memory as the bits of an i64.
-    fn load(&mut self, ty: Type, slot: usize) -> Value {
+    pub fn load(&mut self, ty: Type, slot: usize) -> Value {
         if ty.lane() != Type::BOOL {
             return self.access(Op::Load, ty, slot, None);
         }
@@ -123,7 +155,7 @@ impl Probe {
         if ty.is_mask() { self.node(Op::BitsToMask, ty, &[bits]) } else { self.node(Op::Ne, ty, &[bits, zero]) }
     }
 
-    fn finish(mut self, result: Value) -> Function {
+    pub fn finish(mut self, result: Value) -> Function {
         let stored = match self.function.ty(result) {
             Type::BOOL => self.node(Op::ZExt, Type::I64, &[result]),
             ty if ty.is_mask() => self.node(Op::MaskBits, Type::I64, &[result]),
@@ -136,7 +168,7 @@ impl Probe {
     }
 }
 
-fn build(case: &Case, inputs: &[Datum]) -> Function {
+fn build(case: &Case, inputs: &[Datum], target: Option<&Target>) -> Function {
     let mut probe = Probe::new();
     let operand = |(slot, input): (usize, &Datum)| {
         let ty = input.ty();
@@ -157,7 +189,13 @@ fn build(case: &Case, inputs: &[Datum]) -> Function {
         }
     };
     let args: Vec<Value> = inputs.iter().enumerate().map(operand).collect();
-    let result = probe.node(case.op, case.ty, &args);
+    let divides_scalars = matches!(case.op, Op::Div | Op::Rem | Op::DivU | Op::RemU) && case.ty.is_scalar();
+    let result = match target {
+        Some(target) if divides_scalars && case.ty.is_int() && case.operands[1].0 == Form::Uniform => {
+            divide_by_invariant(&mut probe.function, target, case.op, args[0], args[1])
+        }
+        _ => probe.node(case.op, case.ty, &args),
+    };
     probe.finish(result)
 }
 
@@ -165,5 +203,5 @@ fn build(case: &Case, inputs: &[Datum]) -> Function {
 pub fn is_well_typed(op: Op, ty: Type, operands: &[Type]) -> bool {
     let zeros: Vec<Datum> = operands.iter().map(|&ty| Datum::from_bytes(ty, &[])).collect();
     let case = Case { op, ty, operands: zeros.iter().map(|&zero| (Form::Zero, zero)).collect() };
-    build(&case, &zeros).verify().is_ok()
+    build(&case, &zeros, None).verify().is_ok()
 }

@@ -4,6 +4,7 @@
 
 mod cases;
 mod harness;
+mod trees;
 
 use adlc_arch::{Cpu, Level, Target};
 use adlc_ir::eval::Datum;
@@ -73,6 +74,17 @@ fn shuffles_keep_their_meaning() {
                 operands.push((Form::Constant, cases::shuffle_indices(ty, shape, rng)));
                 harness.check(&Case { op: Op::Shuffle, ty, operands }, rng);
             }
+        }
+    });
+}
+
+#[test]
+fn trees_keep_their_meaning() {
+    on_each_target(|harness, rng| {
+        let types: Vec<Type> = vector_types(harness.target()).into_iter().chain([Type::I32, Type::I64]).collect();
+        for &ty in types.iter().filter(|ty| ty.is_int()).cycle().take(100) {
+            let function = trees::random_tree(ty, harness.target().has_masks(), rng);
+            harness.check_tree(&function, ty, rng);
         }
     });
 }
