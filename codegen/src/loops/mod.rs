@@ -39,10 +39,15 @@ use self::nest::{Nest, Rows};
 use self::nodes::{Nodes, deep};
 use self::plan::{Fast, Plan};
 pub use self::remark::{Guards, Obstacle, Outcome, Reason, Remark, Tail, Vectorized};
+use self::vector::Limits;
 use crate::Options;
 
 /// An inner loop that runs more often than this is worth a fast version of its own, rather than being unrolled.
 const MOST_SCALAR_UNROLLED_TRIPS: u32 = 4;
+
+/// Without a masked tail, a loop of this many lanes is followed by a narrower one.
+const MANY_LANES: u32 = 16;
+const BACKWARDS: &str = "search from the end";
 
 /// Puts a faster version in front of each loop that has one, and says what became of every loop.
 pub fn optimize(function: &mut Function, target: &Target, options: &Options) -> Vec<Remark> {
@@ -135,6 +140,14 @@ impl Optimizer<'_> {
                 long_rows.features.push(feature);
             }
         }
+        let leaves_many = match &remark.outcome {
+            Outcome::Vectorized(wide)
+                if wide.tail != Tail::Masked && wide.lanes >= MANY_LANES && !wide.features.contains(&BACKWARDS) =>
+            {
+                Some((wide.lanes, wide.tail))
+            }
+            _ => None,
+        };
         remark.guards = fast.as_ref().map_or(Guards::default(), |fast| fast.guards);
         self.remarks.insert(number, remark);
         let Some(fast) = fast else {
@@ -143,9 +156,28 @@ impl Optimizer<'_> {
             return stmts;
         };
         lifted.extend(fast.lifted);
-        (f[slow].cold, f[label].cold) = (fast.rarely_left, fast.rarely_left);
-        stmts.extend([f.block(slow, fast.stmts), Stmt::Loop { label, inits: f[slow].params.clone(), body }]);
+        stmts.push(f.block(slow, fast.stmts));
+        let (mut slow, mut rarely_left) = (slow, fast.rarely_left);
+        if let Some((lanes, tail)) = leaves_many {
+            let rest = Source { inits: f[slow].params.clone(), rows: None, ..source };
+            let slower = f.label_for(&rest.inits);
+            if let Some(narrow) = self.narrow_version(f, &rest, lanes / 4, slower) {
+                stmts.push(f.block(slower, narrow.stmts));
+                (slow, rarely_left) = (slower, tail != Tail::Scalar && narrow.rarely_left);
+            }
+        }
+        (f[slow].cold, f[label].cold) = (rarely_left, rarely_left);
+        stmts.push(Stmt::Loop { label, inits: f[slow].params.clone(), body });
         stmts
+    }
+
+    /// A version for the iterations that are too few for the wide one.
+    fn narrow_version(&self, f: &mut Function, source: &Source, lanes: u32, slow: Label) -> Option<Fast> {
+        let mut plan = source.plan(f, true).ok()?;
+        plan.classify(f, f.reassociate);
+        let (fast, _) =
+            vector::vectorize(f, &mut plan, self.target, Limits { unroll: None, lanes: None }, slow).ok()?;
+        Some(fast)
     }
 
     /// Analyses a loop, after moving into `stmts` any first iterations that no guard could cover.
@@ -182,7 +214,13 @@ impl Optimizer<'_> {
         if let Some(matches) = plan.last_match(f) {
             return Some(self.search_backwards(f, plan, matches, slow, remark));
         }
-        match vector::vectorize(f, &mut plan, self.target, self.options.unroll, slow) {
+        match vector::vectorize(
+            f,
+            &mut plan,
+            self.target,
+            Limits { unroll: self.options.unroll, lanes: Some(lanes) },
+            slow,
+        ) {
             Ok((fast, vectorized)) => {
                 remark.outcome = Outcome::Vectorized(vectorized);
                 return Some(fast);
@@ -208,7 +246,9 @@ impl Optimizer<'_> {
         plan.classify(f, f.reassociate);
         plan.restrict_to_short_rows(f)?;
         let refused = f.label_for(&swapped.inits);
-        let (fast, vectorized) = vector::vectorize(f, &mut plan, self.target, self.options.unroll, refused).ok()?;
+        let (fast, vectorized) =
+            vector::vectorize(f, &mut plan, self.target, Limits { unroll: self.options.unroll, lanes: None }, refused)
+                .ok()?;
         (vectorized.tail != Tail::Scalar).then_some(())?;
         let (finished, leave) = exit;
         let (skipped, refusing) = (f.new_label(&[]), f.block(refused, fast.stmts));
@@ -244,7 +284,7 @@ impl Optimizer<'_> {
             remark.outcome = searched.outcome;
         }
         if let Outcome::Vectorized(vectorized) = &mut remark.outcome {
-            vectorized.features = vec!["selection", "search from the end"];
+            vectorized.features = vec!["selection", BACKWARDS];
         }
         fast.stmts.push(Stmt::Block { label: found, body: search });
         let last = f[found].params.clone();

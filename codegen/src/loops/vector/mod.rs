@@ -36,12 +36,20 @@ use self::window::{Context, Usage};
 use super::plan::{Fast, Plan};
 use super::remark::{Obstacle, Reason, Tail, Vectorized};
 
+/// What the caller fixes of a vector loop's shape.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub unroll: Option<u32>,
+    /// For a loop that takes what is too short for a wider one, its most lanes.
+    pub lanes: Option<u32>,
+}
+
 /// The statements that run a loop in vectors, and then leave it or jump to `slow`.
 pub fn vectorize(
     f: &mut Function,
     plan: &mut Plan,
     target: &Target,
-    unroll: Option<u32>,
+    limits: Limits,
     slow: Label,
 ) -> Result<(Fast, Vectorized), Obstacle> {
     plan.obstacle.map_or(Ok(()), Err)?;
@@ -68,7 +76,7 @@ pub fn vectorize(
         ramps: Vec::new(),
         usage,
     };
-    let (shape, single) = cx.choose_shape(unroll)?;
+    let (shape, single) = cx.choose_shape(limits)?;
     let unbounded = Obstacle { pos: cx.plan.body.pos, reason: Reason::VaryingArray };
     let overlaps = rerolled_overlaps.or_else(|| cx.plan.overlap_guards(cx.f, shape.window())).ok_or(unbounded)?;
     let mut fast = cx.plan.enter(cx.f, shape.least_trips(), &overlaps, slow);

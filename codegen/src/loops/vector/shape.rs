@@ -2,6 +2,7 @@
 
 use adlc_ir::{Op, Pos, Type};
 
+use super::Limits;
 use super::layout::{BLOCK_BITS, Layout};
 use super::skeleton::Single;
 use super::window::{Context, Usage};
@@ -97,13 +98,15 @@ impl Carried {
 }
 
 impl Context<'_> {
-    pub fn choose_shape(&mut self, unroll: Option<u32>) -> Result<(Shape, Single), Obstacle> {
+    pub fn choose_shape(&mut self, limits: Limits) -> Result<(Shape, Single), Obstacle> {
         self.check_accesses()?;
         self.prepare();
         self.scrambled = self.may_scramble();
         let register_bits = self.target.vector_bits();
         let (most_lanes, pos) = self.most_lanes();
-        let lanes = (register_bits / self.plan.narrowest_bits()).min(1 << most_lanes.ilog2());
+        let lanes = (register_bits / self.plan.narrowest_bits())
+            .min(1 << most_lanes.ilog2())
+            .min(limits.lanes.unwrap_or(u32::MAX));
         if lanes < 2 {
             return Err(Obstacle { pos, reason: Reason::DependentAccess });
         }
@@ -121,7 +124,8 @@ impl Context<'_> {
             self.tables.clear();
             single = self.single_loop(layout);
         }
-        Ok((self.shape_around(layout, &single, unroll, most_lanes)?, single))
+        let shape = self.shape_around(layout, &single, limits.unroll, most_lanes)?;
+        Ok((if limits.lanes.is_some() { Shape { unroll: 1, aligned: None, ..shape } } else { shape }, single))
     }
 
     fn check_accesses(&mut self) -> Result<(), Obstacle> {

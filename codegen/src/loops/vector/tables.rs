@@ -34,7 +34,8 @@ impl Window<'_, '_> {
         (size <= chunk * (lanes / 2).min(4)).then_some(())?;
         self.cx.usage.note("table in registers");
         self.works_at(lane.bits());
-        let indices = self.lanes(load.access.index, lane.bits());
+        let index = self.cx.f.resized(load.access.index, Type::int(lane.bits().max(32)), false);
+        let indices = self.lanes(index, lane.bits());
         let looked_up = indices.iter().map(|&index| {
             let within = if size > chunk { self.cx.f.with_int(Op::And, index, chunk - 1) } else { index };
             let mut found = Value::NONE;
