@@ -7,7 +7,6 @@ mod body;
 mod carried;
 mod clamp;
 mod copy;
-mod division;
 mod estimate;
 mod facts;
 mod flatten;
@@ -176,7 +175,7 @@ impl Optimizer<'_> {
         let mut plan = source.plan(f, true).ok()?;
         plan.classify(f, f.reassociate);
         let (fast, _) =
-            vector::vectorize(f, &mut plan, self.target, Limits { unroll: None, lanes: None }, slow).ok()?;
+            vector::vectorize(f, &mut plan, self.target, Limits { unroll: None, lanes: Some(lanes) }, slow).ok()?;
         Some(fast)
     }
 
@@ -214,13 +213,7 @@ impl Optimizer<'_> {
         if let Some(matches) = plan.last_match(f) {
             return Some(self.search_backwards(f, plan, matches, slow, remark));
         }
-        match vector::vectorize(
-            f,
-            &mut plan,
-            self.target,
-            Limits { unroll: self.options.unroll, lanes: Some(lanes) },
-            slow,
-        ) {
+        match vector::vectorize(f, &mut plan, self.target, Limits { unroll: self.options.unroll, lanes: None }, slow) {
             Ok((fast, vectorized)) => {
                 remark.outcome = Outcome::Vectorized(vectorized);
                 return Some(fast);

@@ -5,12 +5,12 @@ use adlc_ir::{Function, Label, Node, Op, Stmt, Type, Value, Values};
 
 use super::body::{Access, Action, Step, Variable};
 use super::carried::{Class, Origin};
-use super::division::divide_by_invariant;
 use super::estimate::Estimate;
 use super::logic::equivalent;
 use super::memory::indexed_address;
 use super::nodes::{Nodes, Rewriter, map_fault};
 use super::plan::{Fast, Plan};
+use crate::expand::divide_by_invariant;
 
 /// The cycles of an unrolled body against which its counter and branch no longer show.
 const AMPLE_CYCLES: f32 = 3.0;
@@ -64,8 +64,13 @@ impl Plan {
         let (mut values, mut repeated) = (f[repeat].params.clone(), Vec::new());
         let index = values[0];
         for later in 0..unroll {
-            let mut iteration =
-                Iteration { plan: self, f, rewriter: Rewriter::new(), counted: Some((index, later.into())) };
+            let mut iteration = Iteration {
+                plan: self,
+                f,
+                rewriter: Rewriter::new(),
+                counted: Some((index, later.into())),
+                target: Some(target),
+            };
             held.iter()
                 .zip(&values[1..])
                 .for_each(|(&at, &value)| iteration.rewriter.bind(iteration.plan.carried[at].current, value));
@@ -91,7 +96,7 @@ impl Plan {
     /// Makes one iteration with all its checks, and returns the variables after it.
     pub fn peel(&mut self, f: &mut Function, inits: &[Value], stmts: &mut Vec<Stmt>) -> Values {
         let variables = self.body.variables.clone();
-        let mut iteration = Iteration { plan: self, f, rewriter: Rewriter::new(), counted: None };
+        let mut iteration = Iteration { plan: self, f, rewriter: Rewriter::new(), counted: None, target: None };
         variables.iter().zip(inits).for_each(|(variable, &init)| iteration.rewriter.bind(variable.current, init));
         iteration.run(stmts);
         variables.iter().map(|variable| iteration.rewrite(variable.next)).collect()
@@ -112,23 +117,25 @@ struct Iteration<'a> {
     pub rewriter: Rewriter,
     /// The iteration as an index and a constant, if the plan's entry has run. Otherwise every step is made.
     pub counted: Option<(Value, i64)>,
+    /// Given if the iteration repeats, so that dividing by an invariant is worth a reciprocal.
+    pub target: Option<&'a Target>,
 }
 
 impl Iteration<'_> {
     pub fn rewrite(&mut self, value: Value) -> Value {
-        let (facts, repeats) = (&mut self.plan.facts, self.counted.is_some());
+        let (facts, repeats) = (&mut self.plan.facts, self.target);
         self.rewriter.rewrite_with(self.f, value, &mut |f, source, made| {
             let (node, divisor) = (f[made], f[source].args[1]);
             let divides = matches!(node.op, Op::Div | Op::Rem | Op::DivU | Op::RemU)
                 && node.ty.is_int()
                 && node.op == f[source].op;
-            if repeats
+            if let Some(target) = repeats
                 && divides
                 && !f.is_constant(divisor)
                 && facts.is_invariant(f, divisor)
                 && !facts.is_invariant(f, source)
             {
-                return divide_by_invariant(f, node.op, node.args[0], divisor, Type::BOOL);
+                return divide_by_invariant(f, target, node.op, node.args[0], divisor);
             }
             made
         })

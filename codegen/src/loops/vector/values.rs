@@ -8,7 +8,6 @@ use adlc_ir::{Op, Type, Value};
 use super::layout::{Parts, blend, recast, zip, zip_int};
 use super::window::Window;
 use crate::loops::clamp::{as_clamp, low_source};
-use crate::loops::division::divide_by_invariant;
 use crate::loops::facts::INNER;
 use crate::loops::nodes::{Nodes, deep};
 use crate::loops::range::Range;
@@ -285,16 +284,7 @@ impl Window<'_, '_> {
             Op::Div | Op::Rem => (self.width_for(&[dividend, divisor], least, true), node.op),
             op => (own, op),
         };
-        if self.cx.f.as_int(divisor).is_some() || !self.is_invariant(divisor) {
-            return self.lanewise(value, op, width);
-        }
-        self.works_at(width);
-        let divisor = self.cx.f.resized(divisor, Type::int(width), true);
-        let condition = self.layout.mask_ty(width);
-        self.lanes(dividend, width)
-            .iter()
-            .map(|&part| divide_by_invariant(self.cx.f, op, part, divisor, condition))
-            .collect()
+        self.lanewise(value, op, width)
     }
 
     /// Field `field` of lanes that each hold several of `bits` bits.
