@@ -9,7 +9,7 @@ use crate::source::Span;
 use crate::syntax::ast::{self, Expr, ExprKind, Name, Path};
 
 /// The longest name, with its columns and arguments put in.
-const MAX_NAME: usize = 1024;
+pub(super) const MAX_NAME: usize = 1024;
 
 /// Finds the constant operand that a name stands for, if it stands for an operand at all.
 pub(super) type Operands<'f> = &'f dyn Fn(&Name) -> Resolved<Option<usize>>;

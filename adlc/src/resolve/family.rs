@@ -1,24 +1,19 @@
 //! Tables, and the families of declarations that range over their rows.
 
-use std::cell::{Cell as Shared, OnceCell, RefCell};
 use std::fmt::{self, Write};
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::scope::{Reported, Resolved, Scope, all, counted};
-use crate::diagnostic::Diagnostic;
+use super::evaluate::MAX_NAME;
+use super::scope::{Resolved, Scope, all, counted};
 use crate::source::Span;
-use crate::syntax::ast::{self, Expr, ExprKind, Name, Path};
+use crate::syntax::ast::{self, Expr, Name};
 
 /// The most rows in one family, before its `where`.
 pub const MAX_FAMILY_ROWS: usize = 1 << 14;
-/// The most rows in all families together.
-pub const MAX_ROWS: usize = 1 << 18;
 /// The most columns in one family.
 pub const MAX_COLUMNS: usize = 64;
-/// The longest chain of declarations that are defined by one another.
-pub const MAX_DEPTH: usize = 32;
 
 /// What a table cell or an expression stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -95,6 +90,7 @@ impl<'a> Scope<'a> {
                 );
             }
             all(table.columns.iter().zip(&row.cells).enumerate().map(|(index, (column, cell))| {
+                self.at_most(cell.span.range().len(), MAX_NAME, "bytes in a cell", cell.span)?;
                 let value = self.value(cell, &Row::default())?;
                 Ok(Cell { column: &column.text, value, span: cell.span, key: index == 0 })
             }))
@@ -108,7 +104,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The product of the rows of some tables, the last varying fastest, without those that a filter refuses.
-    pub fn rows(&self, family: &[Name], filters: &[&Expr]) -> Resolved<Vec<Row<'a>>> {
+    pub fn rows(&self, declaration: Span, family: &[Name], filters: &[&Expr]) -> Resolved<Vec<Row<'a>>> {
         let tables = all(family.iter().map(|name| match self.tables.get(name.text.as_str()) {
             Some(table) => table.as_ref().map_err(|reported| *reported),
             None => Err(self.unknown("table", &name.text, name.span, self.tables.keys())),
@@ -124,11 +120,8 @@ impl<'a> Scope<'a> {
             self.at_most(columns.len(), MAX_COLUMNS, "columns in one family", name.span)?;
         }
         if let Some(name) = family.first() {
-            let before = self.rows_made.replace(self.rows_made.get() + count);
-            if before > MAX_ROWS {
-                return Err(Reported::earlier());
-            }
-            self.at_most(before + count, MAX_ROWS, "rows in all families together", name.span)?;
+            self.spend_rows(count, name.span)?;
+            self.spend_text(declaration, count)?;
         }
         let mut rows = Vec::new();
         for index in 0..count {
@@ -149,7 +142,7 @@ impl<'a> Scope<'a> {
 
     /// The rows of a declaration that its `where` leaves.
     pub fn rows_of(&self, declaration: &ast::Declaration) -> Resolved<Vec<Row<'a>>> {
-        self.rows(&declaration.family, &self.filters(declaration)?)
+        self.rows(declaration.span, &declaration.family, &self.filters(declaration)?)
     }
 
     /// The conditions of a declaration's `where` clauses.
@@ -161,152 +154,5 @@ impl<'a> Scope<'a> {
     /// Whether a row meets every condition.
     pub(super) fn passes(&self, filters: &[&Expr], row: &Row<'_>) -> Resolved<bool> {
         filters.iter().try_fold(true, |passes, filter| Ok(passes && self.integer(filter, row)? != 0))
-    }
-}
-
-/// One row's instance of a declaration `D`, which resolves to a `T` when it is first needed.
-pub(super) struct Member<'a, D, T> {
-    pub name: String,
-    pub declaration: D,
-    /// The name in the declaration.
-    pub span: Span,
-    pub row: Row<'a>,
-    state: Shared<State<T>>,
-}
-
-#[derive(Clone, Copy)]
-enum State<T> {
-    Waiting,
-    Started,
-    Done(T),
-}
-
-/// The members of every declaration of one kind. Families may share a name if their members do not.
-pub(super) struct Members<'a, D, T> {
-    what: &'static str,
-    pub list: Vec<Member<'a, D, T>>,
-    by_name: FxHashMap<String, usize>,
-    /// Families whose members are not all known.
-    incomplete: FxHashSet<&'a str>,
-    /// Declarations with a member that failed. The other members would mostly repeat its mistake.
-    failed: RefCell<FxHashSet<Span>>,
-    depth: Shared<usize>,
-    first_too_deep: OnceCell<Span>,
-}
-
-impl<'a, D: Copy, T: Copy> Members<'a, D, T> {
-    pub fn new(what: &'static str) -> Self {
-        let (by_name, incomplete, failed, depth, first_too_deep) = Default::default();
-        Self { what, list: Vec::new(), by_name, incomplete, failed, depth, first_too_deep }
-    }
-
-    /// Adds a member for each row. With `namesakes`, rows of this declaration may share a name.
-    pub fn add(
-        &mut self,
-        scope: &Scope<'a>,
-        name: &'a Name,
-        rows: Resolved<Vec<Row<'a>>>,
-        declaration: D,
-        namesakes: bool,
-    ) {
-        let added = rows.and_then(|rows| {
-            for row in rows {
-                let member = row.member_name(&scope.interpolate(name, &row)?);
-                let first = *self.by_name.entry(member.clone()).or_insert(self.list.len());
-                if let Some(first) = self.list.get(first).filter(|first| !namesakes || first.span != name.span) {
-                    return Err(scope.duplicate(self.what, &member, name.span, first.span));
-                }
-                self.list.push(Member {
-                    name: member,
-                    declaration,
-                    span: name.span,
-                    row,
-                    state: State::Waiting.into(),
-                });
-            }
-            Ok(())
-        });
-        if added.is_err() {
-            self.incomplete.insert(&name.text);
-        }
-    }
-
-    /// The index of the member that `path` names.
-    pub fn find(&self, scope: &Scope<'_>, path: &Path, row: &Row<'_>) -> Resolved<usize> {
-        let name = scope.path(path, row)?;
-        let Some(&index) = self.by_name.get(name.as_ref()) else { return Err(self.missing(scope, &name, path, row)) };
-        scope.mark_used(self.list[index].span);
-        Ok(index)
-    }
-
-    /// Like [`Self::find`], for an expression that should be a name.
-    pub fn find_named(&self, scope: &Scope<'_>, expr: &Expr, row: &Row<'_>) -> Resolved<usize> {
-        match &expr.kind {
-            ExprKind::Path(path) => self.find(scope, path, row),
-            _ => scope.error("invalid-expression", expr.span, format!("expected the name of the {}", self.what)),
-        }
-    }
-
-    fn missing(&self, scope: &Scope<'_>, name: &str, path: &Path, row: &Row<'_>) -> Reported {
-        let family_of = |name: &'_ str| name.split('<').next().unwrap_or_default().to_owned();
-        let family = family_of(name);
-        if self.incomplete.contains(family.as_str()) || scope.is_damaged(name) {
-            return Reported::earlier();
-        }
-        let span = scope.stray_cell(path, row).unwrap_or(path.span);
-        let siblings: Vec<_> =
-            self.list.iter().filter(|member| member.name.split('<').next() == Some(&family)).collect();
-        let Some(first) = siblings.first() else {
-            return scope.unknown(self.what, &family, span, self.list.iter().map(|member| family_of(&member.name)));
-        };
-        let mut names: Vec<_> = siblings.iter().take(6).map(|member| member.name.as_str()).collect();
-        names.extend((siblings.len() > names.len()).then_some("..."));
-        let error =
-            Diagnostic::error("unknown-name", span, format!("the {} `{family}` has no member `{name}`", self.what));
-        scope.report(error.label(first.span, "declared here").note(format!("it has {}", names.join(", "))))
-    }
-
-    /// What a member resolves to, by `resolve` if this is its first use, which is at `span`.
-    pub fn resolve(
-        &self,
-        scope: &Scope<'_>,
-        index: usize,
-        span: Span,
-        resolve: impl FnOnce(&Member<'a, D, T>) -> Resolved<T>,
-    ) -> Resolved<T> {
-        let member = &self.list[index];
-        match member.state.get() {
-            State::Done(value) => return Ok(value),
-            _ if self.failed.borrow().contains(&member.span) => return Err(Reported::earlier()),
-            State::Started => {
-                let message = format!("the {} `{}` is defined in terms of itself", self.what, member.name);
-                return scope.error("definition-cycle", span, message);
-            }
-            State::Waiting => {}
-        }
-        if self.depth.get() > MAX_DEPTH {
-            // The rest of a long chain would be reported again and again.
-            let first = self.first_too_deep.get_or_init(|| span);
-            scope.at_most(self.depth.get(), MAX_DEPTH, "declarations that are each defined by the next", *first)?;
-        }
-        member.state.set(State::Started);
-        self.depth.update(|depth| depth + 1);
-        let outcome = resolve(member);
-        self.depth.update(|depth| depth - 1);
-        match outcome {
-            Ok(value) => member.state.set(State::Done(value)),
-            Err(_) => drop(self.failed.borrow_mut().insert(member.span)),
-        }
-        outcome
-    }
-
-    /// Whether some declaration's members are not all known.
-    pub fn is_incomplete(&self) -> bool {
-        !self.incomplete.is_empty()
-    }
-
-    /// Whether a member of the declaration whose name is at `span` has failed.
-    pub fn has_failed(&self, span: Span) -> bool {
-        self.failed.borrow().contains(&span)
     }
 }

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use adlc_runtime::MAX_PARAMS;
 
-use super::family::{Member, Members, Row};
+use super::Resolver;
+use super::family::Row;
+use super::members::{Member, Members};
 use super::pattern::{Leaf, PatternReader, Typed};
 use super::roles::Roles;
 use super::scope::{Reported, Resolved, Scope, all, find};
-use super::{MAX_RULES, Resolver};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Action, Dropped, Param, Rule, Test};
 use crate::source::Span;
@@ -18,6 +19,8 @@ use crate::syntax::ast::{self, Clause, ClauseKind, Declaration, Name, PatternKin
 pub const DEFAULT_COST: u32 = 100;
 /// The most combinations of the operands in the classes of one instruct.
 pub const MAX_FORKS: usize = 1024;
+/// The most `match` clauses of an instruct, times those of its variant.
+pub const MAX_MATCHES: usize = 256;
 
 const CLAUSES: [&str; 10] =
     ["match", "predicate", "effect", "ins_cost", "ins_encode", "expand", "ins_variants", "ins_pipe", "format", "where"];
@@ -96,12 +99,10 @@ impl<'a> Resolver<'_, 'a> {
 
     fn instruct(&mut self, member: &Instruct<'a>) -> Resolved<Vec<Rule>> {
         let (scope, instruct) = (self.scope, member.declaration);
-        let attributes = scope.ast.ins_attribs.iter().map(|attribute| attribute.name.text.as_str());
-        let known: Vec<_> = CLAUSES.into_iter().chain(attributes).collect();
         let variants = scope.list(&instruct.clauses, "ins_variants")?.unwrap_or_default();
         let variants = all(variants.iter().map(|name| Ok((self.variant(name, &member.row)?, name.span))));
         // A misspelt clause would also be reported as a missing one.
-        scope.known_clauses("an instruct", &instruct.clauses, &known)?;
+        self.instruct_attributes.known_clauses(scope, "an instruct", &instruct.clauses, &CLAUSES)?;
         let mut rules = Vec::new();
         if let Some(lack) = self.shape(member, None, &mut rules)? {
             return Err(scope.report(lack.error(&member.name)));
@@ -158,14 +159,12 @@ impl<'a> Resolver<'_, 'a> {
         let test = self.test(&guard, Test::None, &shape.leaves, row)?;
         let forks = choices.iter().fold(1, |forks: usize, choices| forks.saturating_mul(choices.len()));
         scope.at_most(forks, MAX_FORKS, "combinations of operands in one instruct", member.span)?;
+        let count = matches.len() * forks * guard.choices.len();
+        self.spend_rules(instruct, count)?;
+        variant.map_or(Ok(()), |(variant, _)| scope.spend_text(variant.span, count))?;
 
         let (before, mut first_lack) = (rules.len(), None);
         for (roles, fork) in matches.iter().flat_map(|roles| (0..forks).map(move |fork| (roles, fork))) {
-            self.forks_made += guard.choices.len();
-            if self.forks_made > MAX_RULES {
-                let first = scope.ast.instructs[0].name.span;
-                return scope.at_most(self.forks_made, MAX_RULES, "rules in one description", first).map(|()| None);
-            }
             let mut fork = Fork { shape: &shape, roles, params: roles.params(&shape, &combination(&choices, fork)) };
             self.check_roles(&fork)?;
             let (action, own_cost) = match self.action(&mut fork)? {
@@ -232,6 +231,8 @@ impl<'a> Resolver<'_, 'a> {
         }
         let wrappers: Vec<_> = shape.variant.iter().flat_map(|(variant, _)| variant.patterns().map(Some)).collect();
         let wrappers = if wrappers.is_empty() { &[None][..] } else { &wrappers };
+        let count = shape.instruct.patterns().count() * wrappers.len();
+        self.scope.at_most(count, MAX_MATCHES, "patterns in one instruct", shape.instruct.name.span)?;
         let pairs = shape.instruct.patterns().flat_map(|tree| wrappers.iter().map(move |wrapper| (tree, *wrapper)));
         all(pairs.map(|(tree, wrapper)| {
             let (result, typed) = self.typed_match(shape, tree, wrapper)?;
@@ -273,10 +274,10 @@ impl<'a> Resolver<'_, 'a> {
     /// The cost that the instruct states, and what its variant adds.
     fn shape_cost(&self, shape: &Shape<'_, 'a>) -> Resolved<(Option<u32>, u32)> {
         let expands = find(&shape.instruct.clauses, "expand").is_some();
-        let attributes = if expands { &[][..] } else { &self.scope.ast.ins_attribs };
+        let default = self.instruct_attributes.default("ins_cost").filter(|_| !expands);
         let extra =
-            shape.variant.map_or(Ok(None), |(variant, _)| self.cost(&variant.clauses, "ins_cost", &[], shape.row));
-        Ok((self.cost(&shape.instruct.clauses, "ins_cost", attributes, shape.row)?, extra?.unwrap_or(0)))
+            shape.variant.map_or(Ok(None), |(variant, _)| self.cost(&variant.clauses, "ins_cost", None, shape.row));
+        Ok((self.cost(&shape.instruct.clauses, "ins_cost", default, shape.row)?, extra?.unwrap_or(0)))
     }
 
     fn pipe(&self, shape: &Shape<'_, 'a>) -> Resolved<Option<u16>> {

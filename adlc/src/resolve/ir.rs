@@ -3,7 +3,8 @@
 use adlc_runtime::MAX_ARITY;
 use rustc_hash::FxHashMap;
 
-use super::family::{Member, Members, Row};
+use super::family::Row;
+use super::members::{Member, Members};
 use super::scope::{Reported, Resolved, Scope, all, find};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Input, Operator, Property, Type, TypeId, TypeRef, TypeVariable, Types};

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::family::{Members, Row};
+use super::family::Row;
+use super::members::{Member, Members};
 use super::scope::{Resolved, Scope, all};
 use crate::model::{Cpu, FeatureSet, Register, RegisterClass, Registers};
 use crate::source::Span;
@@ -48,7 +49,7 @@ impl<'a> Machine<'a> {
             let _ = scope.at_most(MAX_REGISTERS + 1, MAX_REGISTERS, "registers or register classes", span);
         }
         for cpu in &scope.ast.cpus {
-            machine.cpus.add(scope, &cpu.name, scope.rows(&cpu.family, &[]), cpu, false);
+            machine.cpus.add(scope, &cpu.name, scope.rows(cpu.span, &cpu.family, &[]), cpu, false);
         }
         machine
     }
@@ -88,7 +89,7 @@ impl<'a> Machine<'a> {
 
     /// Every `cpu`. One that has a mistake has no features.
     pub fn cpus(&self, scope: &Scope<'_>) -> Vec<Cpu> {
-        let cpu = |(index, member): (usize, &super::family::Member<'_, _, _>)| Cpu {
+        let cpu = |(index, member): (usize, &Member<'_, _, _>)| Cpu {
             name: member.name.clone(),
             features: self.cpu_features(scope, index, member.span).unwrap_or_default(),
         };

@@ -2,6 +2,7 @@
 //! backend bind each encoding.
 
 mod arguments;
+mod attributes;
 mod encode;
 mod evaluate;
 mod expand;
@@ -10,6 +11,7 @@ mod instruct;
 mod interface;
 mod ir;
 mod machine;
+mod members;
 mod operand;
 mod pattern;
 mod predicate;
@@ -19,6 +21,7 @@ mod rust;
 pub(crate) mod scope;
 mod unused;
 
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
@@ -28,6 +31,7 @@ pub(crate) use ir::Ir;
 pub(crate) use pattern::{Leaf, PatternReader, Typed};
 pub use scope::{Reported, Resolved, Scope};
 
+use self::attributes::Attributes;
 use crate::backend::Backend;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Action, Description, Dropped, Operand, Rule};
@@ -47,6 +51,8 @@ struct Resolver<'r, 'a> {
     operand_names: &'r operand::Operands<'a>,
     instruct_names: &'r instruct::Instructs<'a>,
     variants: FxHashMap<&'a str, &'a Declaration>,
+    operand_attributes: Attributes<'a>,
+    instruct_attributes: Attributes<'a>,
     operands: Vec<Operand>,
     /// For each operand or class, the operands that a parameter of it may stand for.
     choices: Vec<Vec<usize>>,
@@ -55,10 +61,10 @@ struct Resolver<'r, 'a> {
     /// The instructs' rules. An `expand` comes after the rules that it names.
     rules: Vec<Rule>,
     dropped: Vec<Dropped>,
-    forks_made: usize,
+    rules_made: Cell<usize>,
     /// By an instruct and one of its alternatives or variants: the first refusal, until some member has a form.
     never_bound: BTreeMap<(Span, Span), Option<Diagnostic>>,
-    checked_rust: std::cell::RefCell<FxHashMap<Span, Resolved<()>>>,
+    checked_rust: RefCell<FxHashMap<Span, Resolved<()>>>,
 }
 
 /// Resolves only the types and operators.
@@ -83,12 +89,14 @@ pub(crate) fn resolve(scope: &Scope<'_>, backend: &mut dyn Backend) -> Descripti
         operand_names: &operand_names,
         instruct_names: &instruct_names,
         variants: variants.into_iter().map(|variant| (variant.name.text.as_str(), variant)).collect(),
+        operand_attributes: Attributes::new(scope, &scope.ast.op_attribs),
+        instruct_attributes: Attributes::new(scope, &scope.ast.ins_attribs),
         operands: Vec::new(),
         choices: Vec::new(),
         operand_rules: Vec::new(),
         rules: Vec::new(),
         dropped: Vec::new(),
-        forks_made: 0,
+        rules_made: Cell::new(0),
         never_bound: BTreeMap::new(),
         checked_rust: Default::default(),
     };
@@ -126,6 +134,12 @@ pub(crate) fn resolve(scope: &Scope<'_>, backend: &mut dyn Backend) -> Descripti
 }
 
 impl Resolver<'_, '_> {
+    /// Counts more rules from one declaration.
+    fn spend_rules(&self, declaration: &Declaration, count: usize) -> Resolved<()> {
+        self.scope.spend(&self.rules_made, count, MAX_RULES, "rules in one description", declaration.name.span)?;
+        self.scope.spend_text(declaration.span, count)
+    }
+
     /// Records whether a part of an instruct gave a form in one of its members, or what it lacked there.
     fn note_outcome(&mut self, instruct: Span, part: Span, lack: Option<(&instruct::Lack, &str)>) {
         let first =

@@ -1,8 +1,9 @@
 //! Operands and operand classes.
 
 use super::Resolver;
-use super::family::{Member, Members, Row};
+use super::family::Row;
 use super::machine::push;
+use super::members::{Member, Members};
 use super::pattern::{Leaf, Typed};
 use super::scope::{Resolved, Scope, all};
 use crate::model::{Action, Element, Interface, Needs, Operand, Param, Rule, Test, Usage};
@@ -36,7 +37,7 @@ pub(super) fn declare<'a>(scope: &Scope<'a>) -> Operands<'a> {
         members.add(
             scope,
             &class.name,
-            scope.rows(&class.family, class.filter.as_ref().as_slice()),
+            scope.rows(class.span, &class.family, class.filter.as_ref().as_slice()),
             Source::Class(class),
             false,
         );
@@ -123,9 +124,7 @@ impl<'a> Resolver<'_, 'a> {
 
     fn operand(&mut self, member: &Member<'a, Source<'a>, usize>, declaration: &'a Declaration) -> Resolved<usize> {
         let (scope, clauses, row) = (self.scope, declaration.clauses.as_slice(), &member.row);
-        let attributes = scope.ast.op_attribs.iter().map(|attribute| attribute.name.text.as_str());
-        let known =
-            scope.known_clauses("an operand", clauses, &CLAUSES.into_iter().chain(attributes).collect::<Vec<_>>());
+        let known = self.operand_attributes.known_clauses(scope, "an operand", clauses, &CLAUSES);
         let stated = scope.argument(clauses, "type")?.map(|ty| self.ir.type_named(scope, ty, row)).transpose();
         let mut draft = Draft { member, clauses, params: Vec::new(), leaves: Vec::new(), patterns: Vec::new() };
         self.operand_params(declaration, &mut draft)?;
@@ -146,7 +145,8 @@ impl<'a> Resolver<'_, 'a> {
         let result = push(&mut self.operands, Operand { name: member.name.clone(), ty, interface, span: member.span });
         let guard = self.guard(clauses, row)?;
         let test = self.test(&guard, within, &draft.leaves, row)?;
-        let cost = self.cost(clauses, "op_cost", &scope.ast.op_attribs, row)?.unwrap_or(0);
+        self.spend_rules(declaration, draft.patterns.len() * guard.choices.len())?;
+        let cost = self.cost(clauses, "op_cost", self.operand_attributes.default("op_cost"), row)?.unwrap_or(0);
         for (typed, &needs) in
             draft.patterns.iter().flat_map(|typed| guard.choices.iter().map(move |needs| (typed, needs)))
         {
@@ -185,11 +185,9 @@ impl<'a> Resolver<'_, 'a> {
         &self,
         clauses: &[Clause],
         keyword: &str,
-        attributes: &[ast::AttributeDef],
+        default: Option<&ast::Expr>,
         row: &Row<'_>,
     ) -> Resolved<Option<u32>> {
-        let default =
-            attributes.iter().find(|attribute| attribute.name.text == keyword).map(|attribute| &attribute.default);
         let cost = self.scope.argument(clauses, keyword)?.or(default);
         cost.map(|cost| self.scope.bounded(cost, row, "a cost", 0..=MAX_COST)).transpose()
     }

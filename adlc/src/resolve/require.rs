@@ -14,7 +14,7 @@ impl Resolver<'_, '_> {
         if require.cpus.is_empty() {
             return self.scope.error("missing-clause", require.span, "a `require` ends with `on` and some CPUs");
         }
-        for row in self.scope.rows(&require.family, require.filter.as_ref().as_slice())? {
+        for row in self.scope.rows(require.span, &require.family, require.filter.as_ref().as_slice())? {
             let cpus = all(require.cpus.iter().map(|cpu| self.machine.cpu(self.scope, cpu, &row)));
             let (demands, cpus) = (all(require.operators.iter().map(|path| self.demand(path, &row)))?, cpus?);
             let count = list.len() + demands.len() * cpus.len();

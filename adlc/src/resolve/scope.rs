@@ -29,6 +29,11 @@ pub type Resolved<T> = Result<T, Reported>;
 /// Looking for a similar name takes time in proportion to the description, so only the first errors get one.
 const MAX_SUGGESTIONS: usize = 100;
 
+/// The most rows in all families together.
+pub const MAX_ROWS: usize = 1 << 18;
+/// The most text, counting a declaration once for each row and each rule that it gives. This bounds the time.
+pub const MAX_EXPANDED_BYTES: usize = 256 << 20;
+
 /// The constants and tables of a description, and its diagnostics so far.
 pub struct Scope<'a> {
     /// The description as written.
@@ -37,7 +42,8 @@ pub struct Scope<'a> {
     pub(super) tables: FxHashMap<&'a str, Resolved<Table<'a>>>,
     /// In how many table cells each word stands. Types count twice, since they are declared.
     pub(super) words: FxHashMap<String, usize>,
-    pub(super) rows_made: Cell<usize>,
+    rows_made: Cell<usize>,
+    text_expanded: Cell<usize>,
     damaged: FxHashSet<&'a str>,
     used: RefCell<FxHashSet<Span>>,
     diagnostics: RefCell<Diagnostics>,
@@ -52,6 +58,7 @@ impl<'a> Scope<'a> {
             tables: FxHashMap::default(),
             words: ast.types.iter().map(|ty| (ty.name.text.clone(), 2)).collect(),
             rows_made: Cell::new(0),
+            text_expanded: Cell::new(0),
             damaged: ast.damaged.iter().map(|name| name.text.as_str()).collect(),
             used: RefCell::default(),
             diagnostics: RefCell::default(),
@@ -104,7 +111,7 @@ impl<'a> Scope<'a> {
     }
 
     pub(crate) fn is_damaged(&self, name: &str) -> bool {
-        self.damaged.contains(name.split('<').next().unwrap_or(name))
+        self.damaged.contains(super::members::family_of(name))
     }
 
     pub(crate) fn suggest<S: AsRef<str>>(
@@ -143,6 +150,32 @@ impl<'a> Scope<'a> {
     /// Refuses more than `limit` of something.
     pub fn at_most(&self, count: usize, limit: usize, what: &str, span: Span) -> Resolved<()> {
         if count <= limit { Ok(()) } else { self.error("limit-exceeded", span, format!("more than {limit} {what}")) }
+    }
+
+    /// Counts the rows of one more family.
+    pub(super) fn spend_rows(&self, rows: usize, span: Span) -> Resolved<()> {
+        self.spend(&self.rows_made, rows, MAX_ROWS, "rows in all families together", span)
+    }
+
+    /// Counts the text at `span` as read so many more times.
+    pub(super) fn spend_text(&self, span: Span, times: usize) -> Resolved<()> {
+        let bytes = span.range().len().saturating_mul(times);
+        self.spend(&self.text_expanded, bytes, MAX_EXPANDED_BYTES, "bytes of text once families are expanded", span)
+    }
+
+    /// Only the first to go over a budget is told.
+    pub(super) fn spend(
+        &self,
+        spent: &Cell<usize>,
+        amount: usize,
+        limit: usize,
+        what: &str,
+        span: Span,
+    ) -> Resolved<()> {
+        match spent.replace(spent.get().saturating_add(amount)) {
+            before if before > limit => Err(Reported(())),
+            _ => self.at_most(spent.get(), limit, what, span),
+        }
     }
 
     /// Notes a use of the declaration whose name is at `declaration`.

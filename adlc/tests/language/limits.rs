@@ -27,6 +27,8 @@ fn exploding_families() {
         &format!("{tables} type t<T0, T1, T2> %{{ bits(8); %}} type u<T0, T1> %{{ bits(8); %}}"),
         "more than 1024 types",
     );
+    let wide = format!("operand c<T0, T1, T2, T3> %{{ type(i8); match(Const); values({}); %}}", "1, ".repeat(10_000));
+    too_much(&format!("{tables} {wide}"), "more than 268435456 bytes of text once families are expanded");
     let params = repeated(11, |n| format!(", rm<i32> p{n}"));
     let tree = repeated(10, |n| format!("(Sub p{n} ")) + "p10" + &")".repeat(10);
     let forks = format!("instruct op(gpr<i32> dst{params}) %{{ match(Set dst {tree}); ins_encode(op(dst)); %}}");

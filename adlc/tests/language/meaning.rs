@@ -163,3 +163,10 @@ fn forms_that_x86_lacks_are_dropped_with_a_reason() {
         "no member of the family has this form",
     );
 }
+
+#[test]
+fn declared_attributes_are_clauses_with_defaults() {
+    let text = "ins_attrib ins_cost(7); ins_attrib ins_alignment(1);".to_owned()
+        + &binary("match(Set dst (Sub a b)); ins_alignment(4); format %{ \"sub\" %} ins_encode(sub(dst, a, b));");
+    assert_eq!(listing(&text)[1], "op  (Sub gpr<i32> gpr<i32>)  cost 7");
+}
