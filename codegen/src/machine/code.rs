@@ -36,6 +36,8 @@ pub struct CodeBlock {
     pub params: Rows,
     pub args: Rows,
     pub cold: bool,
+    /// Virtual registers are numbered in the order of their definitions. This is the first of its own.
+    pub first_vreg: u32,
     /// The bits of the widest vector that one of its rules names.
     pub widest: u32,
 }
@@ -51,6 +53,7 @@ pub struct Code {
     pub passed: Vec<VReg>,
     /// By virtual register: the last instruction that reads it.
     pub last_read: Vec<u32>,
+    pub classes: Vec<RegClass>,
     /// The bits of the widest vector in any block, and at least 128.
     pub widest: u32,
 }

@@ -120,7 +120,7 @@ impl Emitter<'_> {
         let [taken, next] = targets.map(|target| self.layout.spot(target).destination);
         let Subject { flow, shape, .. } = self.subject;
         // The other way takes a second jump unless it follows, so the likelier way gets the branch.
-        let weight = |to: BlockId| (!flow.block(to).cold, shape.is_within(to, shape.header(block)));
+        let weight = |to: BlockId| (shape.is_within(to, shape.header(block)), !flow.block(to).cold);
         let inverts = next != following && (taken == following || weight(next) > weight(taken));
         let opposite = if inverts { self.opposite(instruction) } else { None };
         let (first, second) = if opposite.is_some() { (next, taken) } else { (taken, next) };

@@ -17,6 +17,8 @@ const ADDRESS_DEPTH: u8 = 3;
 /// What it costs to put a constant, and a comparison's outcome, in a register.
 const CONSTANT_COST: u16 = 60;
 const TRUTH_COST: u16 = 200;
+/// A scaled index is seldom wanted in a register, so a sum that can scale it had better.
+const SCALING_COST: u16 = 50;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Facts {
@@ -148,7 +150,7 @@ impl Folding {
     /// Settles node `id`, whose users are settled.
     fn decide(&mut self, nodes: &[Node], id: usize, flow: &Flow) {
         let (node, facts) = (&nodes[id], self.facts[id]);
-        let is_constant = is_constant(nodes, node);
+        let is_constant = node.is_constant(nodes);
         let is_condition = node.ty == Type::BOOL && (node.op.is_compare() || node.op == Op::AnyTrue);
         let is_address = facts.address_depth > 0 && node.ty == Type::I64 && matches!(node.op, Op::Add | Op::Shl);
 
@@ -165,12 +167,13 @@ impl Folding {
         let is_owned = facts.uses == 1 && facts.uses_in_block == 1 && !facts.user_repeats && !is_forced;
         let fold = match node.op {
             Op::Param | Op::Argument => Fold::Register,
-            Op::Trunc if nodes[node.args[0] as usize].op == Op::Argument => Fold::Register,
+            Op::Trunc if self.holder(nodes, id as u32) != id as u32 => Fold::Register,
             _ if node.is_scalar_integer_constant() => Fold::Shared(if facts.is_hoisted { 1 } else { CONSTANT_COST }),
             _ if is_constant && facts.is_hoisted => Fold::Shared(0),
             _ if is_owned => Fold::Owned,
             _ if is_constant => Fold::Shared(CONSTANT_COST),
             _ if is_condition => Fold::Shared(TRUTH_COST),
+            Op::Shl if is_address => Fold::Shared(SCALING_COST),
             _ if is_address => Fold::Shared(1),
             _ => Fold::Register,
         };
@@ -202,20 +205,11 @@ impl Folding {
         matches!(node.op, Op::Add | Op::Sub) && self.height(id) <= 1 && node.args().iter().any(is_shared_variable)
     }
 
-    /// Whether node `id` is an `int` argument whose users all ignore what the caller left above it.
-    pub fn is_bare_argument(&self, nodes: &[Node], id: u32) -> bool {
+    /// The node whose register node `id` is read from: its own, unless it only clears an upper half that its users ignore.
+    pub fn holder(&self, nodes: &[Node], id: u32) -> u32 {
         let node = &nodes[id as usize];
-        node.op == Op::Trunc
-            && nodes[node.args[0] as usize].op == Op::Argument
-            && !self.facts[id as usize].upper_half_matters
-    }
-}
-
-fn is_constant(nodes: &[Node], node: &Node) -> bool {
-    match node.op {
-        Op::Const | Op::Literal | Op::Data => true,
-        Op::Splat => nodes[node.args[0] as usize].op == Op::Const,
-        _ => false,
+        let is_idle = node.op == Op::Trunc && node.ty == Type::I32 && !self.facts[id as usize].upper_half_matters;
+        if is_idle { node.args[0] } else { id }
     }
 }
 
@@ -224,7 +218,7 @@ fn ignores_upper_half(op: Op) -> bool {
     use Op::*;
     op.is_compare()
         || matches!(op, Add | Sub | Mul | And | Or | Xor | Shl | Shr | Sar | Min | Max | MinU | MaxU | Select)
-        || matches!(op, Neg | Not | SExt | Store | Splat | IntToFloat)
+        || matches!(op, Neg | Not | SExt | Trunc | Store | Splat | IntToFloat)
 }
 
 /// The placed nodes as the matcher sees them.

@@ -31,6 +31,14 @@ impl Node {
         (self.op == Op::Argument && self.imm < 0).then_some(!self.imm as u32)
     }
 
+    pub fn is_constant(&self, nodes: &[Node]) -> bool {
+        match self.op {
+            Op::Const | Op::Literal | Op::Data => true,
+            Op::Splat => nodes[self.args[0] as usize].op == Op::Const,
+            _ => false,
+        }
+    }
+
     pub fn is_scalar_integer_constant(&self) -> bool {
         self.op == Op::Const && self.ty.is_scalar() && !self.ty.is_float()
     }
@@ -121,7 +129,7 @@ impl Graph {
             // The caller may leave anything in the upper half.
             Place::Register(register) if node.ty == Type::I32 => {
                 let whole = self.push(incoming(Type::I64, register));
-                made(Op::Trunc, Type::I32, [whole, NONE, NONE], 0)
+                Node { block: 0, ..made(Op::Trunc, Type::I32, [whole, NONE, NONE], 0) }
             }
             Place::Register(register) => incoming(node.ty, register),
             Place::Stack(word) => {

@@ -1,7 +1,7 @@
 //! Gives the selected instructions their virtual registers and constraints. A free rule only renames a register.
 
 use adlc_ir::Op;
-use adlc_runtime::{Binding, MAX_PARAMS, OperandKind, Param, Reg, Role};
+use adlc_runtime::{Binding, MAX_PARAMS, NodeId, OperandKind, Param, Reg, Role};
 use regalloc2::{Block, Operand, OperandConstraint, OperandKind as Access, OperandPos, PReg, PRegSet, RegClass, VReg};
 
 use super::code::{Code, CodeBlock, Instruction, Kind};
@@ -41,6 +41,7 @@ impl Lowering {
         code.edges.clear();
         code.passed.clear();
         code.last_read.clear();
+        code.classes.clear();
         refill(&mut code.clobbers, 1, PRegSet::empty());
         refill(&mut self.vregs, subject.nodes.len() + selected.selection.temps as usize, VReg::invalid());
 
@@ -63,14 +64,11 @@ struct Lowerer<'a> {
 
 impl Lowerer<'_> {
     fn entry(&mut self) {
-        let Subject { nodes, folding, .. } = self.subject;
-        for (id, node) in nodes.iter().enumerate() {
+        for (id, node) in self.subject.nodes.iter().enumerate() {
             if node.op == Op::Argument && node.stack_word().is_none() {
                 let class = registers::class_of(node.ty);
                 self.vregs[id] = self.new_vreg(class);
                 self.code.operands.push(Operand::reg_fixed_def(self.vregs[id], PReg::new(node.imm as usize, class)));
-            } else if folding.is_bare_argument(nodes, id as u32) {
-                self.vregs[id] = self.vregs[node.args[0] as usize];
             }
         }
         self.push(Kind::Entry, 0, 0);
@@ -79,7 +77,7 @@ impl Lowerer<'_> {
     fn block(&mut self, id: BlockId) {
         let Subject { flow, nodes, .. } = self.subject;
         let (block, selected) = (flow.block(id), self.selected.blocks[id as usize]);
-        let mut lowered = CodeBlock { cold: block.cold, ..CodeBlock::default() };
+        let mut lowered = CodeBlock { cold: block.cold, first_vreg: self.code.last_read.len() as u32, ..CodeBlock::default() };
 
         let start = self.code.passed.len();
         for param in block.params.of(&flow.params).iter().filter(|param| param.node != NONE) {
@@ -176,7 +174,7 @@ impl Lowerer<'_> {
         if let Purpose::Check { index, .. } = item.purpose
             && index != NONE
         {
-            let vreg = self.read(index as usize);
+            let vreg = self.read(self.slot(Reg::Node(NodeId(index))));
             self.code.operands.push(Operand::any_use(vreg));
         }
         let mut row = 0;
@@ -207,7 +205,7 @@ impl Lowerer<'_> {
 
     fn slot(&self, register: Reg) -> usize {
         match register {
-            Reg::Node(id) => id.index(),
+            Reg::Node(id) => self.subject.folding.holder(self.subject.nodes, id.0) as usize,
             Reg::Temp(number) => self.subject.nodes.len() + number as usize,
         }
     }
@@ -220,6 +218,7 @@ impl Lowerer<'_> {
 
     fn new_vreg(&mut self, class: RegClass) -> VReg {
         self.code.last_read.push(0);
+        self.code.classes.push(class);
         VReg::new(self.code.last_read.len() - 1, class)
     }
 

@@ -6,7 +6,7 @@
 
 use adlc_ir::Op;
 
-use super::flow::{BlockId, Flow, NONE};
+use super::flow::{Block, BlockId, Exit, Flow, NONE, Use};
 use super::graph::{Graph, Node};
 use super::shape::Shape;
 
@@ -58,7 +58,8 @@ impl Placement {
         }
 
         let chooser = Chooser { graph, shape, flow };
-        for site in flow.uses.iter().filter(|site| site.node != NONE) {
+        let is_own_constant = |site: &Use| site.step == NONE && graph.nodes[site.node as usize].is_constant(&graph.nodes);
+        for site in flow.uses.iter().filter(|site| site.node != NONE && !is_own_constant(site)) {
             chooser.demand(site.node, site.block, &mut self.sites);
         }
         for (id, node) in graph.nodes.iter().enumerate().rev() {
@@ -73,7 +74,11 @@ impl Placement {
             self.copy(id, &chooser);
         }
         for site in flow.uses.iter_mut().filter(|site| site.node != NONE) {
-            site.node = self.reach(graph, shape, site.node, site.block);
+            site.node = if is_own_constant(site) {
+                self.own_constant(graph, site.node, before_branch(&flow.blocks, shape, site.block))
+            } else {
+                self.reach(graph, shape, site.node, site.block)
+            };
         }
         for param in flow.params.iter_mut().filter(|param| param.node != NONE) {
             param.node = self.sites[param.node as usize].first_copy;
@@ -99,6 +104,16 @@ impl Placement {
         }
     }
 
+    /// A copy of a constant for one argument of a jump, which can then be made in the parameter's register.
+    fn own_constant(&mut self, graph: &Graph, id: u32, block: BlockId) -> u32 {
+        let mut node = Node { block, ..graph.nodes[id as usize] };
+        if node.op == Op::Splat {
+            node.args[0] = self.own_constant(graph, node.args[0], block);
+        }
+        self.nodes.push(node);
+        self.nodes.len() as u32 - 1
+    }
+
     /// The copy of a node that `block` uses.
     fn reach(&mut self, graph: &Graph, shape: &Shape, id: u32, block: BlockId) -> u32 {
         let (node, sites) = (&graph.nodes[id as usize], &mut self.sites[id as usize]);
@@ -112,6 +127,15 @@ impl Placement {
         let reaching = sites.blocks().iter().zip(0..).filter(|&(&site, _)| shape.dominates(site, block));
         sites.first_copy + reaching.max().map_or(0, |(_, copy)| copy)
     }
+}
+
+/// Where the constants that `block` hands on are made: before a hot branch to it, if that may leave it empty.
+fn before_branch(blocks: &[Block], shape: &Shape, block: BlockId) -> BlockId {
+    let edge = &blocks[block as usize];
+    let [pred] = edge.preds[..] else { return block };
+    let is_taken = matches!(blocks[pred as usize].exit, Exit::Branch { taken, .. } if taken == block);
+    let is_bare = edge.steps.is_empty() && matches!(edge.exit, Exit::Jump { to, .. } if blocks[to as usize].heads.is_none());
+    if is_taken && is_bare && !edge.cold && shape.header(pred) == shape.header(block) { pred } else { block }
 }
 
 struct Chooser<'a> {

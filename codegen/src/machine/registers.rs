@@ -38,18 +38,22 @@ pub struct Registers {
     pub env: MachineEnv,
     /// How many of each [`RegClass`] there are to allocate.
     pub counts: [u32; 3],
+    /// How many of those need no saving.
+    pub scratch_counts: [u32; 3],
     classes: Vec<Allowed>,
 }
 
 impl Registers {
     pub fn new(target: &Target) -> Registers {
         let (mut preferred, mut others, mut counts) = ([PRegSet::empty(); 3], [PRegSet::empty(); 3], [0; 3]);
+        let mut scratch_counts = [0; 3];
         for register in Bank::ALL.into_iter().flat_map(|bank| target.allocatable(bank)) {
             let Some(physical) = physical(register) else { continue };
             // The upper sixteen vector registers make longer instructions.
             let sets = if register.callee_saved || register.encoding >= 16 { &mut others } else { &mut preferred };
             sets[physical.class() as usize].add(physical);
             counts[physical.class() as usize] += 1;
+            scratch_counts[physical.class() as usize] += u32::from(!register.callee_saved);
         }
         let tables = target.tables();
         let allowed = |class: usize| {
@@ -63,7 +67,7 @@ impl Registers {
             scratch_by_class: [None; 3],
             fixed_stack_slots: Vec::new(),
         };
-        Registers { env, counts, classes: (0..tables.classes.len()).map(allowed).collect() }
+        Registers { env, counts, scratch_counts, classes: (0..tables.classes.len()).map(allowed).collect() }
     }
 
     pub fn allowed(&self, class: ClassId) -> Allowed {

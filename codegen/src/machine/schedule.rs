@@ -7,7 +7,7 @@ use regalloc2::OperandKind;
 use super::code::{Code, Instruction, Kind};
 use super::flow::BlockId;
 use super::registers::Registers;
-use super::select::{Item, Purpose, refill};
+use super::select::{Item, Purpose};
 use super::shape::Shape;
 
 /// Fewer instructions than this leave nothing to choose.
@@ -16,8 +16,8 @@ const LEAST_INSTRUCTIONS: usize = 4;
 #[derive(Default)]
 pub struct Scheduling {
     scheduler: Scheduler,
-    /// By virtual register: the last block that was found to define or read it.
-    seen_in: Vec<BlockId>,
+    /// The virtual registers that are defined before the current block's instructions and read in them or later.
+    live: Vec<usize>,
     reordered: Vec<Instruction>,
     /// Each scheduled block, with the cycles that an in-order core would take to start it.
     pub scheduled: Vec<(BlockId, u32)>,
@@ -30,25 +30,31 @@ pub fn timing(target: &Target, selection: &Selection, item: Item) -> Timing {
 
 impl Scheduling {
     pub fn run(&mut self, target: &Target, registers: &Registers, shape: &Shape, selection: &Selection, code: &mut Code) {
-        refill(&mut self.seen_in, code.last_read.len(), 0);
+        self.live.clear();
+        let mut unseen = 0;
         for block in 0..code.blocks.len() as BlockId {
             let rows = code.block(block).free_order;
             if code.block(block).cold || !shape.is_in_innermost_loop(block) || rows.range().len() < LEAST_INSTRUCTIONS {
                 continue;
             }
-            let mut free = registers.counts;
+            let own = code.block(block).first_vreg as usize + code.block(block).params.range().len();
+            self.live.extend(std::mem::replace(&mut unseen, own)..own);
+            self.live.retain(|&vreg| code.last_read[vreg] >= rows.start);
+            // No order is worth a push, let alone a spill.
+            let mut free = registers.scratch_counts;
+            for class in self.live.iter().map(|&vreg| code.classes[vreg] as usize) {
+                free[class] = free[class].saturating_sub(1);
+            }
             self.scheduler.begin();
             for instruction in rows.of(&code.instructions) {
                 let Kind::Selected(item) = instruction.kind else { unreachable!("only rules are in free order") };
                 self.scheduler.push(timing(target, selection, item), order(target, selection, item));
                 for operand in code.operands_of(instruction) {
                     let (vreg, class) = (operand.vreg().vreg(), operand.class() as usize);
-                    let is_new = std::mem::replace(&mut self.seen_in[vreg], block) != block;
                     if operand.kind() == OperandKind::Def {
                         self.scheduler.defines(vreg as u32, class, code.last_read[vreg] >= rows.end);
                     } else {
                         self.scheduler.uses(vreg as u32);
-                        free[class] = free[class].saturating_sub(is_new.into());
                     }
                 }
             }

@@ -265,8 +265,9 @@ impl BlockSelector<'_> {
 
     fn begin(&mut self, id: u32) -> Result<(), Error> {
         let Subject { nodes, folding, .. } = self.subject;
+        let id = folding.holder(nodes, id);
         let node = &nodes[id as usize];
-        if matches!(node.op, Op::Param | Op::Argument) || folding.is_bare_argument(nodes, id) {
+        if matches!(node.op, Op::Param | Op::Argument) {
             return Ok(());
         }
         if node.block != self.block {
