@@ -103,6 +103,11 @@ pub struct LabelData {
     pub params: Values,
     /// For a loop, that it is rarely entered; for a block, that the code after it is rarely reached.
     pub cold: bool,
+    /// For a block, that its body after its leading conditional jumps is laid out past the function's main path,
+    /// although it is hot. Taking those jumps then costs nothing.
+    pub aside: bool,
+    /// For a loop, that it makes too few trips to repay aligning it.
+    pub brief: bool,
     /// Where the source has the loop or block.
     pub pos: Pos,
 }

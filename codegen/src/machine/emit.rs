@@ -13,6 +13,7 @@ use super::flow::{BlockId, Exit, NONE, Rows};
 use super::framing::{Framing, NARROW_BITS};
 use super::layout::Layout;
 use super::lower::stack_word;
+use super::moves::Move;
 use super::registers::{GENERAL, MASK};
 use super::select::{Purpose, Selected, Subject};
 
@@ -62,7 +63,7 @@ impl Emitter<'_> {
         }
         let order = &self.layout.order;
         for (at, &block) in order.iter().enumerate() {
-            if self.layout.spot(block).starts_loop {
+            if self.layout.spot(block).starts_loop && !self.subject.flow.block(self.subject.shape.header(block)).brief {
                 self.assembler.align(LOOP_ALIGNMENT.0, LOOP_ALIGNMENT.1);
             }
             self.assembler.bind(label_of(block));
@@ -85,7 +86,7 @@ impl Emitter<'_> {
         }
         let exit = self.subject.flow.block(block).exit;
         for at in rows.start..rows.end {
-            self.moves(Rows { start: at, end: at + 1 }, state);
+            self.moves(self.allocator.moves.before(Rows { start: at, end: at + 1 }), state);
             let Kind::Selected(item) = self.code.instructions[at as usize].kind else { continue };
             let (places, rest) = (self.allocator.operands(at), Rows { start: at + 1, end: rows.end });
             let label = match (item.purpose, exit) {
@@ -97,9 +98,9 @@ impl Emitter<'_> {
                     return self.branch(block, item.instruction, [taken, next], state, following);
                 }
                 (Purpose::Leave, Exit::Branch { taken, .. }) => {
-                    let to = self.layout.spot(taken).destination;
-                    let is_direct = self.allocator.moves(rest).len() == 0;
-                    Some(if is_direct { label_of(to) } else { self.stub_label(Stub::CatchUp { skipped: rest, to }, state) })
+                    let is_direct = self.allocator.moves.needed_by(rest, taken).is_empty();
+                    let stub = Stub::CatchUp { skipped: rest, to: taken };
+                    Some(if is_direct { label_of(self.layout.spot(taken).destination) } else { self.stub_label(stub, state) })
                 }
                 _ => None,
             };
@@ -200,14 +201,14 @@ impl Emitter<'_> {
                 self.leave(state);
             }
             Stub::CatchUp { skipped, to } => {
-                self.moves(skipped, state);
-                self.jump(to);
+                self.moves(&self.allocator.moves.needed_by(skipped, to), state);
+                self.jump(self.layout.spot(to).destination);
             }
         }
     }
 
-    fn moves(&mut self, instructions: Rows, state: State) {
-        self.allocator.moves(instructions).for_each(|(from, to)| self.copy(from, to, state));
+    fn moves(&mut self, moves: &[Move], state: State) {
+        moves.iter().for_each(|step| self.copy(step.from, step.to, state));
     }
 
     fn copy(&mut self, from: Allocation, to: Allocation, state: State) {

@@ -94,8 +94,12 @@ impl Walk<'_> {
             Stmt::Check { ok, fault } => self.check(ok, false, fault),
             Stmt::If { cond, then, otherwise } => self.conditional(cond, then, otherwise),
             Stmt::Block { label, body } => {
+                let first = self.current();
                 self.region(body);
                 self.jump(label.index(), &[]);
+                if self.function[label].aside {
+                    self.set_aside(label, first);
+                }
                 self.bind(label.index(), Some(label));
             }
             Stmt::Loop { label, ref inits, body } => {
@@ -111,6 +115,17 @@ impl Walk<'_> {
             }
             Stmt::Jump { label, ref args } => self.jump(label.index(), args),
             Stmt::Return(value) => self.finish(value),
+        }
+    }
+
+    /// Marks what a block's body has after its leading branches to its end. The body began in block `first`.
+    fn set_aside(&mut self, label: Label, first: BlockId) {
+        let leading = self.joins[label.index()].edges.iter().zip(first..).take_while(|(edge, next)| {
+            let block = self.flow.block(edge.from);
+            edge.from == *next && matches!(block.exit, Exit::Branch { .. }) && (*next == first || block.steps.is_empty())
+        });
+        if let Some((_, last)) = leading.last() {
+            self.flow.blocks[last as usize + 1..].iter_mut().for_each(|block| block.aside = true);
         }
     }
 
@@ -268,11 +283,12 @@ impl Walk<'_> {
                 for (param, &arg) in params.iter().zip(args.of(self.arguments)) {
                     self.flow.origins[param.index()] = Origin::Same(self.flow.resolve(arg));
                 }
-                if from == self.current() && !cold && matches!(self.flow.block(from).exit, Exit::Jump { .. }) {
+                if from == self.current() && !cold && !self.flow.block(from).aside && matches!(self.flow.block(from).exit, Exit::Jump { .. }) {
                     self.open = true;
                 } else {
                     self.follow(from);
-                    self.flow.blocks.last_mut().expect("a block is open").cold = cold;
+                    let block = self.flow.blocks.last_mut().expect("a block is open");
+                    (block.cold, block.aside) = (cold, false);
                 }
             }
             _ => self.merge(&edges, label),
@@ -306,6 +322,7 @@ impl Walk<'_> {
     fn follow(&mut self, from: BlockId) {
         self.open_block(&[from]);
         let opened = self.current();
+        self.flow.blocks[opened as usize].aside = self.flow.block(from).aside;
         if let Exit::Jump { to, .. } | Exit::Branch { taken: to, .. } = &mut self.flow.blocks[from as usize].exit {
             *to = opened;
         }
@@ -318,8 +335,8 @@ impl Walk<'_> {
             self.flow.origins[value.index()] = Origin::Parameter { block, index: self.flow.params.len() as u32 };
             self.flow.params.push(Parameter { value, node: NONE });
         }
-        self.flow.blocks[block as usize].params = Rows::since(start, &self.flow.params);
-        self.flow.blocks[block as usize].cold = self.function[label].cold;
+        let (block, data) = (&mut self.flow.blocks[block as usize], &self.function[label]);
+        (block.params, block.cold, block.brief) = (Rows::since(start, &self.flow.params), data.cold, data.brief);
     }
 
     /// Returns a status of zero and `value`, as the entry convention has it.
@@ -379,6 +396,8 @@ impl Walk<'_> {
             params: Rows::default(),
             preds: SmallVec::from_slice(preds),
             cold: false,
+            aside: false,
+            brief: false,
             heads: None,
         });
         self.open = true;

@@ -102,6 +102,9 @@ pub struct Block {
     /// In ascending order.
     pub preds: SmallVec<[BlockId; 4]>,
     pub cold: bool,
+    /// As in [`adlc_ir::LabelData`].
+    pub aside: bool,
+    pub brief: bool,
     /// For a loop's header: the header of the loop around it or [`NONE`], and where the source has the loop.
     pub heads: Option<(BlockId, Pos)>,
 }

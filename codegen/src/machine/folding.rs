@@ -3,6 +3,8 @@
 //! Within a block a node is computed when a step or the exit first needs it. So a load sinks to its user, where it can
 //! fold, unless a store that may alias it comes first.
 
+use std::cmp::Reverse;
+
 use adlc_ir::{Function, Op, Type};
 use adlc_runtime::{Fold, NodeId, OpId, TypeId};
 
@@ -18,7 +20,8 @@ const ADDRESS_DEPTH: u8 = 3;
 const CONSTANT_COST: u16 = 60;
 const TRUTH_COST: u16 = 200;
 /// A scaled index is seldom wanted in a register, so a sum that can scale it had better.
-const SCALING_COST: u16 = 50;
+const SCALING_COST: u16 = 25;
+const MOST_ADDRESS_COST: u16 = 200;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Facts {
@@ -37,6 +40,8 @@ struct Facts {
     user_repeats: bool,
     /// How many levels of an address it may make up.
     address_depth: u8,
+    /// What it costs in a register, as part of an address: more than its own parts do.
+    address_cost: u16,
     /// The longest chain of operands under it in its block.
     height: u32,
     /// One more than the last step of its block that it depends on, or 0.
@@ -104,16 +109,23 @@ impl Folding {
         };
         for (id, user) in nodes.iter().enumerate() {
             let (mut height, mut ready) = (0, user.step.wrapping_add(1));
+            // A displacement takes no register, and must not make one load seem deeper than the next.
+            let rise = u32::from(!(user.op == Op::Add && nodes[user.args[1] as usize].is_scalar_integer_constant()));
+            let mut address_cost = if user.op == Op::Shl { SCALING_COST } else { 1 };
             for &arg in user.args() {
                 let (node, facts) = (&nodes[arg as usize], &mut self.facts[arg as usize]);
                 count(facts, node, user.block);
+                if user.op == Op::Add && matches!(node.op, Op::Add | Op::Shl) {
+                    address_cost = (address_cost + facts.address_cost).min(MOST_ADDRESS_COST);
+                }
                 facts.upper_half_matters |= !ignores_upper_half(user.op);
                 if node.block == user.block {
                     facts.uses_in_block += 1;
-                    (height, ready) = (height.max(facts.height + 1), ready.max(facts.ready));
+                    (height, ready) = (height.max(facts.height + rise), ready.max(facts.ready));
                 }
             }
-            (self.facts[id].height, self.facts[id].ready) = (height, ready);
+            let facts = &mut self.facts[id];
+            (facts.height, facts.ready, facts.address_cost) = (height, ready, address_cost);
         }
         for site in flow.uses.iter().filter(|site| site.node != NONE) {
             let (node, facts) = (&nodes[site.node as usize], &mut self.facts[site.node as usize]);
@@ -173,8 +185,7 @@ impl Folding {
             _ if is_owned => Fold::Owned,
             _ if is_constant => Fold::Shared(CONSTANT_COST),
             _ if is_condition => Fold::Shared(TRUTH_COST),
-            Op::Shl if is_address => Fold::Shared(SCALING_COST),
-            _ if is_address => Fold::Shared(1),
+            _ if is_address => Fold::Shared(facts.address_cost),
             _ => Fold::Register,
         };
         self.facts[id].fold = fold;
@@ -194,15 +205,18 @@ impl Folding {
         }
     }
 
-    pub fn height(&self, id: u32) -> u32 {
-        self.facts[id as usize].height
+    /// Orders nodes that are wanted together. The deepest comes first, so that few results wait in registers, and
+    /// otherwise loads keep their order, which prefetchers follow.
+    pub fn urgency(&self, id: u32) -> impl Ord + use<> {
+        let facts = &self.facts[id as usize];
+        (Reverse(facts.height), facts.ready)
     }
 
     /// Whether node `id` steps a loop variable that has other readers, which it had best follow.
     pub fn is_induction(&self, nodes: &[Node], id: u32) -> bool {
         let is_shared_variable = |&arg: &u32| nodes[arg as usize].op == Op::Param && self.facts[arg as usize].uses > 1;
         let node = &nodes[id as usize];
-        matches!(node.op, Op::Add | Op::Sub) && self.height(id) <= 1 && node.args().iter().any(is_shared_variable)
+        matches!(node.op, Op::Add | Op::Sub) && self.facts[id as usize].height <= 1 && node.args().iter().any(is_shared_variable)
     }
 
     /// The node whose register node `id` is read from: its own, unless it only clears an upper half that its users ignore.

@@ -5,12 +5,12 @@
 
 use adlc_arch::Frame;
 use adlc_arch::convention::CALLEE_SAVED;
-use regalloc2::Allocation;
 
 use super::allocate::Allocator;
 use super::code::{Code, SLOT_BYTES};
 use super::flow::{BlockId, Flow};
-use super::registers::{GENERAL, VECTOR};
+use super::moves::{Move, set_of};
+use super::registers::VECTOR;
 
 /// The bits of the vectors that leave the upper parts of registers clean.
 pub const NARROW_BITS: u32 = 128;
@@ -35,22 +35,19 @@ impl Framing {
         self.frame = Frame { spill_bytes, stack_arguments, ..Frame::default() };
         self.facts.clear();
         for block in &code.blocks {
-            let (mut written, mut spills) = (0u16, false);
-            let mut touch = |place: Allocation| match place.as_reg() {
-                Some(register) if register.class() == GENERAL => written |= 1 << register.hw_enc(),
-                _ => spills |= place.is_stack(),
-            };
-            for (from, to) in allocator.moves(block.instructions) {
-                touch(from);
-                touch(to);
+            let (mut touched, mut spills) = (0, false);
+            for &Move { from, to, .. } in allocator.moves.before(block.instructions) {
+                touched |= set_of(from) | set_of(to);
+                spills |= from.is_stack() || to.is_stack();
                 if from.is_stack() && to.as_reg().is_some_and(|register| register.class() == VECTOR) {
                     self.frame.spill_alignment = code.widest / 8;
                 }
             }
-            for at in block.instructions.start..block.instructions.end {
-                allocator.operands(at).iter().copied().for_each(&mut touch);
-                code.clobbers[code.instructions[at as usize].clobbers as usize].into_iter().map(Allocation::reg).for_each(&mut touch);
+            for effect in block.instructions.of(&allocator.moves.effects) {
+                touched |= effect.reads | effect.writes;
+                spills |= effect.reads_slot;
             }
+            let written = touched as u16;
             self.frame.written |= written;
             let touches = spills || written & CALLEE_SAVED != 0;
             self.facts.push(Facts { after_touch: touches, before_touch: touches, after_wide: block.widest > NARROW_BITS, changes_on_entry: false });

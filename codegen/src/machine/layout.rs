@@ -11,12 +11,13 @@ use super::shape::Shape;
 const LONGEST_COPIED_EXIT: u32 = 8;
 const LONGEST_COPIED_TEST: u32 = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Section {
-    Main,
-    /// Early exits from loops, and the moves of branches that skip ahead.
-    Aside,
-    Cold,
+/// Blocks are sorted by this, and otherwise stay in source order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Section {
+    cold: bool,
+    aside: bool,
+    /// An early exit from a loop, or the moves of a branch that skips ahead.
+    stray: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -40,11 +41,11 @@ pub struct Layout {
 
 impl Layout {
     pub fn run(&mut self, flow: &Flow, shape: &Shape, code: &Code, allocator: &Allocator, framing: &Framing) {
-        let blank = Spot { destination: 0, starts_loop: false, size: 0, size_to_return: NONE, section: Section::Main };
+        let blank = Spot { destination: 0, starts_loop: false, size: 0, size_to_return: NONE, section: Section::default() };
         refill(&mut self.spots, flow.blocks.len(), blank);
         for (id, block) in flow.blocks.iter().enumerate().rev() {
             let (this, rows) = (id as BlockId, code.blocks[id].instructions);
-            let size = rows.end - rows.start - 1 + allocator.moves(rows).len() as u32;
+            let size = rows.end - rows.start - 1 + allocator.moves.before(rows).len() as u32;
             let mut spot = Spot { destination: this, size, ..blank };
             match block.exit {
                 Exit::Return { .. } => spot.size_to_return = size,
@@ -75,28 +76,26 @@ impl Layout {
             Exit::Jump { to, .. } => Some(spots[to as usize].destination),
             _ => None,
         };
-        let mut last_main = 0;
+        // The latest block that is not a stray, of each other section.
+        let mut latest = [[0; 2]; 2];
         for (id, block) in (0..).zip(&flow.blocks) {
             while self.open_loops.pop_if(|&mut header| shape.last_block(header) < id).is_some() {}
-            let is_outside = |&header: &BlockId| !shape.is_within(id, header) || self.spot(header).section > Section::Main;
+            let is_outside = |&header: &BlockId| !shape.is_within(id, header) || self.spot(header).section.stray;
+            let (cold, aside) = (block.cold && id > 0, block.aside);
+            let previous = &mut latest[usize::from(cold)][usize::from(aside)];
             let target = target_of(&self.spots, id);
             let is_skip = block.steps.is_empty()
-                && matches!(block.preds[..], [pred] if pred + 1 != id && pred != last_main)
+                && matches!(block.preds[..], [pred] if pred + 1 != id && pred != *previous)
                 && target.is_some_and(|to| to > id)
-                && target == target_of(&self.spots, last_main);
-            let section = match () {
-                () if id == 0 => Section::Main,
-                () if block.cold => Section::Cold,
-                () if is_skip || self.open_loops.last().is_some_and(is_outside) => Section::Aside,
-                () => Section::Main,
-            };
+                && target == target_of(&self.spots, *previous);
+            let section = Section { cold, aside, stray: is_skip || self.open_loops.last().is_some_and(is_outside) };
             self.spots[id as usize].section = section;
             if shape.header(id) == id {
                 self.open_loops.push(id);
             }
             if self.spot(id).destination == id {
                 self.order.push(id);
-                last_main = if section == Section::Main { id } else { last_main };
+                *previous = if section.stray { *previous } else { id };
             }
         }
         self.order.sort_by_key(|&block| self.spots[block as usize].section);

@@ -1,6 +1,7 @@
 //! From legal IR to machine code. Every instruction comes from the target's tables.
 
 mod allocate;
+mod budget;
 mod code;
 mod convention;
 mod emit;
@@ -11,6 +12,7 @@ mod framing;
 mod graph;
 mod layout;
 mod lower;
+mod moves;
 mod place;
 mod registers;
 mod report;
@@ -76,7 +78,7 @@ impl Backend {
         flattener.run(function, entry, flow);
         shape.compute(flow);
         graph.build(function, convention, flow);
-        placement.run(graph, shape, flow);
+        placement.run(graph, shape, flow, registers.counts[registers::VECTOR as usize]);
         folding.run(&mut placement.nodes, flow, shape, function);
 
         let nodes = &placement.nodes;
@@ -91,7 +93,7 @@ impl Backend {
         if options.schedule {
             scheduling.run(target, registers, shape, &selected.selection, code);
         }
-        allocator.run(code, registers, options.verify).map_err(internal)?;
+        allocator.run(flow, code, registers, options.verify).map_err(internal)?;
 
         framing.run(flow, code, allocator, convention.stack_words);
         layout.run(flow, shape, code, allocator, framing);

@@ -82,7 +82,7 @@ impl Reporter<'_> {
         let mut moves = Timing::FREE;
         let (mut instructions, mut bytes_moved) = (0, 0);
         for &block in &blocks {
-            moves.instructions += allocator.moves(self.code.block(block).instructions).len() as u32;
+            moves.instructions += allocator.moves.before(self.code.block(block).instructions).len() as u32;
             for (_, item) in self.items(block) {
                 bound.add(&timing(target, &self.selected.selection, item), 1);
                 let form = self.selected.selection.instructions[item.instruction as usize].form;

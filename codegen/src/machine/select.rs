@@ -3,8 +3,6 @@
 //! Blocks are taken last first. By the time a block's turn comes, it is therefore known which of its nodes other
 //! blocks read from registers, and a node that every user has folded costs nothing.
 
-use std::cmp::Reverse;
-
 use adlc_arch::Target;
 use adlc_ir::{Function, Op, Type};
 use adlc_runtime::{MAX_ARITY, NodeId, OpId, Selection, Selector, TypeId};
@@ -182,7 +180,7 @@ impl BlockSelector<'_> {
         let next = |&node: &u32| Some(self.out.next_export[node as usize]).filter(|&node| node != NONE);
         exports.extend(std::iter::successors(first, next));
         // A loop variable's successor comes last, so that it can take over the variable's register.
-        exports.sort_unstable_by_key(|&node| (folding.is_induction(nodes, node), Reverse(folding.height(node)), node));
+        exports.sort_unstable_by_key(|&node| (folding.is_induction(nodes, node), folding.urgency(node), node));
         let (values, inductions) = exports.split_at(exports.partition_point(|&id| !folding.is_induction(nodes, id)));
 
         values.iter().try_for_each(|&node| self.compute(node))?;
@@ -289,8 +287,7 @@ impl BlockSelector<'_> {
             pos: nodes.get(missing.node.index()).map(|node| function.pos(node.value)).unwrap_or_default(),
             node: missing.signature,
         })?;
-        // The deepest operand first, so that few results wait in registers.
-        selection.inputs[inputs..].sort_by_key(|input| Reverse(folding.height(input.0)));
+        selection.inputs[inputs..].sort_by_key(|input| folding.urgency(input.0));
 
         let mut accesses = Accesses::default();
         let covered = selection.folded.iter().map(|id| id.index()).chain([id as usize]);
