@@ -61,6 +61,8 @@ const EDGE_FLOATS: [f64; 17] = {
 pub enum Values {
     /// Spread over the type's range.
     Random,
+    /// The same elements, and scalars of everyday size.
+    Typical,
     /// One in four is at an edge: a limit of some type, a zero, a NaN.
     Edges,
     /// From a handful, so that ties and equal neighbours are common.
@@ -169,11 +171,13 @@ impl Case {
         match param.name.as_str() {
             "n" => self.length as i64,
             "side" => self.length.isqrt() as i64,
+            "off" if self.values == Values::Typical => 3,
             "off" => random.i64(-4..20),
+            "taps" if self.values == Values::Typical => 9,
             "taps" => random.i64(0..20),
-            "key" if self.values == Values::Random => 0,
+            "key" if matches!(self.values, Values::Random | Values::Typical) => 0,
             _ if self.values == Values::Edges => edge(param.prim, random),
-            _ if param.prim.is_int() && random.bool() => random.i64(1..128),
+            _ if param.prim.is_int() && (self.values == Values::Typical || random.bool()) => random.i64(1..64) * 2 + 1,
             _ => self.value(param.prim, random),
         }
     }

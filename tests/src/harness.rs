@@ -4,7 +4,7 @@ use crate::cases::Case;
 use crate::guarded::{Guarded, Side};
 use adlc_arch::{Cpu, Target};
 use adlc_codegen::loops::{self, Outcome};
-use adlc_codegen::{Compiler, Options};
+use adlc_codegen::{Compiled, Compiler, Options};
 use adlc_ir::Function;
 use adlc_java::Method;
 use std::fmt;
@@ -142,7 +142,7 @@ impl Harness {
                 return Err((Stage::MachineCode, format!("{why}; {}", describe(expected))));
             }
         }
-        Ok(native.compiled.remarks.iter().any(|remark| matches!(remark.outcome, Outcome::Vectorized(_))))
+        Ok(is_vectorized(&native.compiled))
     }
 
     fn difference(
@@ -161,6 +161,11 @@ impl Harness {
         let damage = damaged.map(|buffer| format!("bytes outside buffer {buffer} were written"));
         damage.or_else(|| got.difference(run, &native.compiled.signature, inputs, Floats::Exact))
     }
+}
+
+/// Whether any of a function's loops is vectorised.
+pub fn is_vectorized(compiled: &Compiled) -> bool {
+    compiled.remarks.iter().any(|remark| matches!(remark.outcome, Outcome::Vectorized(_)))
 }
 
 fn describe(Expectation { case, inputs, .. }: &Expectation) -> String {

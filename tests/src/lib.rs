@@ -16,7 +16,7 @@ mod guarded;
 mod harness;
 pub mod shrink;
 
-pub use harness::{Harness, Mismatch, Stage, Summary};
+pub use harness::{Harness, Mismatch, Stage, Summary, is_vectorized};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/library.md")]

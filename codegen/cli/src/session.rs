@@ -42,7 +42,7 @@ pub struct Machine {
     /// The instructions that the code may use
     #[arg(long, value_name = "LEVEL", default_value = "native", value_parser = Cpu::NAMES)]
     cpu: String,
-    /// The pipeline model to schedule for [default: the host's for native, otherwise a generic one]
+    /// The pipeline model to schedule for [default: the host's]
     #[arg(long, value_name = "MODEL")]
     tune: Option<String>,
 }
@@ -55,7 +55,7 @@ fn phase_parser() -> impl TypedValueParser<Value = Phase> {
 impl Machine {
     pub fn target(&self) -> Result<Target> {
         let target = Target::new(self.cpu.parse()?);
-        Ok(if let Some(name) = &self.tune { target.with_tuning(name)? } else { target })
+        Ok(if let Some(name) = &self.tune { target.with_tuning(name)? } else { target.tuned_for_host() })
     }
 }
 

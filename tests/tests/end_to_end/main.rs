@@ -1,0 +1,5 @@
+//! Java in, machine code out: its results against the interpreter's, and its instructions against the expected ones.
+
+mod files;
+mod random;
+mod shapes;
