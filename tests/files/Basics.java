@@ -22,16 +22,16 @@ public class Basics {
 
     static void storeSometimes(int[] a, int[] out) {
         for (int i = 0; i < out.length; i++) { // all: vectorised
-            if (a[i] > 0) out[i] = a[i]; // v3: vpmaskmovd
+            if (a[i] > 0) out[i] = a[i]; // v2: pcmpgtd; v3 v4: vpcmpgtd
         }
     }
 
     static int extremes(int[] a) {
         int least = Integer.MAX_VALUE, most = Integer.MIN_VALUE, bits = 0;
         for (int value : a) { // all: vectorised
+            bits ^= value;
             least = Math.min(least, value); // v2: pminsd; v3 v4: vpminsd
             if (value > most) most = value; // v2: pmaxsd; v3 v4: vpmaxsd
-            bits ^= value;
         }
         return most - least + bits;
     }

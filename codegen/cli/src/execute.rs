@@ -72,19 +72,22 @@ impl Native {
         Ok(Self { compile_time: start.elapsed(), executable: Executable::load(&compiled)?, compiled })
     }
 
-    /// Runs it on a copy of `inputs` in `places`, which has a slice as long as each buffer. Returns the time too.
+    /// Copies `inputs` to `places`, which has a slice as long as each buffer, and calls it there `calls` times, but
+    /// at least once. Returns the last call's ending and the time of all.
     ///
     /// # Panics
     ///
     /// If the inputs do not suit the signature, or the places the inputs.
     #[allow(unsafe_code)]
-    pub fn call(&self, inputs: &Inputs, places: &mut [&mut [u8]]) -> (Ending, Duration) {
+    pub fn call(&self, inputs: &Inputs, places: &mut [&mut [u8]], calls: u32) -> (Ending, Duration) {
         places.iter_mut().zip(&inputs.buffers).for_each(|(place, buffer)| place.copy_from_slice(&buffer.bytes));
         let words = argument_words(&self.compiled.signature, inputs, places);
-        let start = Instant::now();
         // SAFETY: `argument_words` checked that each array lies in memory that is borrowed mutably for this call, and
         // that lengths and booleans are in range. The function came from Java, which checks every index.
-        let outcome = unsafe { self.executable.call(&words) };
+        let call = || unsafe { self.executable.call(&words) };
+        let start = Instant::now();
+        (1..calls).for_each(|_| _ = call());
+        let outcome = call();
         let time = start.elapsed();
         let ending = match outcome {
             Ok(bits) => Ending::Returned(self.compiled.signature.result.map(|prim| normalized(prim, bits as i64))),
@@ -93,9 +96,9 @@ impl Native {
         (ending, time)
     }
 
-    /// As [`Native::call`], with the memory as it is afterwards.
+    /// One [`Native::call`], with the memory as it is afterwards.
     pub fn run(&self, inputs: &Inputs, places: &mut [&mut [u8]]) -> Run {
-        let (ending, _) = self.call(inputs, places);
+        let (ending, _) = self.call(inputs, places, 1);
         let buffers =
             inputs.buffers.iter().zip(places).map(|(old, place)| Buffer { prim: old.prim, bytes: place.to_vec() });
         Run { ending, buffers: buffers.collect() }

@@ -6,6 +6,7 @@
 //! ```
 
 mod asm;
+mod calibrate;
 mod compile;
 mod explain;
 mod failure;
@@ -45,6 +46,8 @@ enum Command {
     Explain(session::Arguments),
     /// Print the machine code, with each instruction's source line and rule
     Asm(session::Arguments),
+    /// Measure each pipe class on this host, beside the pipeline model's figures
+    Calibrate(calibrate::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -53,6 +56,7 @@ fn main() -> ExitCode {
         Command::Compile(arguments) => compile::compile(&arguments),
         Command::Explain(arguments) => explain::explain(&arguments),
         Command::Asm(arguments) => asm::print(&arguments),
+        Command::Calibrate(arguments) => calibrate::calibrate(&arguments),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

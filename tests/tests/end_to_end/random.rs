@@ -1,7 +1,7 @@
 //! A quick run of random programs. The `fuzz` command does long ones.
 
 use adlc_java::Program;
-use adlc_tests::{Harness, cases, generator, shrink};
+use adlc_tests::{Harness, Stage, cases, generator, shrink};
 use std::ops::Range;
 
 const CASES: usize = 8;
@@ -41,11 +41,27 @@ fn scheduling_and_unrolling_change_no_result() {
     check(150..180, harness);
 }
 
+/// Reassociation stands in for a wrong vectoriser.
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn the_harness_notices_a_different_result() {
+    let source = "class A { static float sum(float[] a) { float s = 0; for (float x : a) s += x; return s; } }";
+    let (program, mut harness) = (Program::parse(source).unwrap(), Harness::new());
+    let method = program.methods().next().unwrap();
+    harness.options.reassociate = true;
+    let mismatch = harness.check(method, &cases::assorted(&method.lower().unwrap().signature, 1, CASES)).unwrap_err();
+    assert_eq!(mismatch.stage, Stage::Vectorizer);
+    assert!(mismatch.detail.contains("got `returns"), "{mismatch}");
+}
+
 #[test]
 fn shrinking_keeps_only_what_fails() {
     let source = "class A {\n    static void f(int[] a, int[] b, int k) {\n        for (int i = 0; i < k; i++) {\n            b[i] = 3;\n            \
                   a[i] = (b[i] + ((a[i] ^ k) * 5));\n        }\n    }\n}\n";
-    let fails = |source: &str| Program::parse(source).is_ok() && source.contains("^ k");
+    let fails = |source: &str| {
+        Program::parse(source).is_ok_and(|program| program.methods().all(|method| method.lower().is_ok()))
+            && source.contains("^ k")
+    };
     let smallest = shrink::shrink(source, fails);
     assert!(smallest.contains("f(int[] a, int k)") && smallest.contains("a[1] = (1 ^ k);"), "{smallest}");
 }

@@ -79,6 +79,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     failure.map_or(Ok(()), Err)
 }
 
+/// Whether a second call, on what the first one left, soon returns and changes nothing.
+fn is_fixed_point(function: &Function, inputs: &Inputs, first: &Run) -> bool {
+    const STEPS: u64 = 1_000_000;
+    let inputs = Inputs { buffers: first.buffers.clone(), arguments: inputs.arguments.clone() };
+    let second = Reference::new(function).ok().and_then(|reference| reference.run(&inputs, STEPS).ok());
+    second.is_some_and(|second| second.ending == first.ending && second.buffers == first.buffers)
+}
+
 impl Runner<'_> {
     fn try_method(&mut self, method: Method, function: &Function) -> Result<Report> {
         let (inputs, expected) = self.interpret(method, function)?;
@@ -96,7 +104,9 @@ impl Runner<'_> {
         let difference =
             [&run, &scalar_run].iter().find_map(|run| run.difference(&expected, &function.signature, &inputs, floats));
         let is_timed = difference.is_none() && matches!(run.ending, Ending::Returned(_));
-        let times = is_timed.then(|| [&code, &scalar].map(|code| timing::nanoseconds(code, &inputs, &mut memory)));
+        let is_repeatable = is_timed && is_fixed_point(function, &inputs, &expected);
+        let times = is_timed
+            .then(|| [&code, &scalar].map(|code| timing::nanoseconds(code, &inputs, &mut memory, is_repeatable)));
         let (signature, remarks) = (code.compiled.signature, code.compiled.remarks);
         Ok(Report {
             name: full_name(method),
