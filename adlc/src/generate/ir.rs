@@ -174,6 +174,10 @@ fn documentation(operator: &Operator, sources: &Sources) -> TokenStream {
     let (before, after) = (&text[..operator.span.start as usize], &text[operator.span.end as usize..]);
     let comment = |line: &str| line.trim().strip_prefix("//").map(|text| text.trim().to_owned());
     let mut lines: Vec<_> = before.trim_end_matches([' ', '\t']).lines().rev().map_while(comment).collect();
+    // A comment that is no sentence is the heading of a group.
+    if !lines.first().is_some_and(|last| last.ends_with('.')) {
+        lines.clear();
+    }
     lines.reverse();
     lines.extend(after.lines().next().and_then(comment));
     // Rustdoc would take brackets for links and tags, and fences for tests.

@@ -58,24 +58,25 @@ fn write_tables(text: &mut String, tables: &Tables<'_>) {
             });
         })*};
     }
+    // With globs, a crate that lacks `adlc-runtime` would get an error for every row.
     fields! {
         types { TypeInfo }
         operators { Operator }
         registers { Register }
         classes { RegisterClass, Span }
-        operands { ClassId, Operand, OperandKind::*, TypeId }
+        operands { ClassId, Operand, OperandKind::{Address, Broadcast, Constant, Flags, Label, Memory, Pool, Register}, TypeId }
         features {}
         files {}
-        rules { Action::*, PipeId, Rule, Span, Test::* }
+        rules { Action::{Address, Emit, Expand, Operand}, PipeId, Rule, Span, Test::{None, OneOf, Range, Rust} }
         forms { Form, Span }
-        patterns { OpId, OperandId, Pattern::*, TypeId }
-        params { OperandId, Param, Role::* }
+        patterns { OpId, OperandId, Pattern::{Constant, Op, Operand, Same}, TypeId }
+        params { OperandId, Param, Role::{Input, Kill, Result, Temp} }
         constraints { Constraint }
         needs { Features, Needs }
         register_lists { RegisterId }
-        addresses { Part::* }
+        addresses { Part::{Fixed, Node, None, Param} }
         steps { RuleId, Span, Step }
-        arguments { Argument::* }
+        arguments { Argument::{Fresh, Int, Param} }
         values {}
         candidates { Candidate, OpId, RuleId }
         index {}

@@ -10,6 +10,9 @@ use crate::diagnostic::Diagnostic;
 use crate::model::{Action, Element, Interface, Part, Property, Test, TypeId};
 use crate::syntax::ast::{self, Clause, ClauseKind, ExprKind};
 
+/// The most `values` of an operand. The matcher tries them in turn.
+pub const MAX_VALUES: usize = 256;
+
 impl<'a> Resolver<'_, 'a> {
     /// The test of `range` or `values`.
     pub(super) fn within(&self, draft: &Draft<'_, 'a>) -> Resolved<Test> {
@@ -21,6 +24,7 @@ impl<'a> Resolver<'_, 'a> {
                 _ => scope.error("out-of-range", min.span.to(max.span), "this range is empty"),
             },
             (None, Some(values @ [_, ..])) => {
+                scope.at_most(values.len(), MAX_VALUES, "values of one operand", draft.member.span)?;
                 all(values.iter().map(|value| scope.integer(value, row))).map(Test::OneOf)
             }
             _ => scope.error("invalid-operand", draft.member.span, "an operand has one `range`, or else some `values`"),

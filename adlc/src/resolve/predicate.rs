@@ -70,7 +70,7 @@ impl Resolver<'_, '_> {
     }
 
     fn check_rust(&self, code: &Code) -> Resolved<()> {
-        let checked = *self.checked_rust.borrow_mut().entry(code.span).or_insert_with(|| {
+        *self.checked_rust.borrow_mut().entry(code.span).or_insert_with(|| {
             self.scope.at_most(code.text.len(), MAX_PREDICATE_BYTES, "bytes in one predicate", code.span)?;
             if code.text.contains("has(") && words(&code.text).any(|word| word == "has") {
                 let error =
@@ -78,8 +78,7 @@ impl Resolver<'_, '_> {
                 return Err(self.scope.report(error.help("move the test of the value to an operand's predicate")));
             }
             super::rust::parse::<syn::Expr>(self.scope, code)
-        });
-        checked
+        })
     }
 
     /// The test of a rule: its Rust with what that names, or else just `within`.

@@ -73,7 +73,7 @@ impl<'a> Resolver<'_, 'a> {
                 }
                 _ if is_read(param) => (Usage::Input, &[Effect::Use, Effect::UseKill], "an input"),
                 // A label has no type, and the client supplies it.
-                _ if shape.leaves[param].ty? == None => (Usage::Input, &[Effect::Use], "a label"),
+                _ if shape.leaves[param].ty?.is_none() => (Usage::Input, &[Effect::Use], "a label"),
                 Some((Effect::Kill, _)) => (Usage::Kill, &[Effect::Kill], ""),
                 Some(_) => (Usage::Temp, &[Effect::Temp], "not in the pattern"),
                 None => return Err(self.unbound(name, span.unwrap_or(name.span))),
