@@ -282,7 +282,8 @@ impl<'a> Names<'a> {
     pub fn report_unused(&self, mentions: &Mentions) {
         let ast = self.scope.ast;
         let settings = ast.frames.iter().filter_map(|frame| frame.attribute("cisc_spilling_operand_name")).flatten();
-        for name in settings.filter_map(Expr::as_name).map(|name| name.text.as_str()).chain(SPILL_OPERANDS) {
+        let encoded = ast.enc_classes.iter().flat_map(|class| &class.params).map(|param| &param.ty.name);
+        for name in settings.filter_map(Expr::as_name).chain(encoded).map(|name| name.text.as_str()).chain(SPILL_OPERANDS) {
             self.operands.find(self.scope, name);
         }
         let aliases = ast.pipelines.iter().flat_map(|pipeline| &pipeline.defines);

@@ -211,6 +211,7 @@ fn an_operand_may_be_used_out_of_sight() {
     assert_eq!(lint(&with_unknown_class), lint(operand), "HotSpot never looks for that class");
     for usage in [
         "source %{ return new spareOper(); %}",
+        "encode %{ enc_class e(spare s) %{ %} %}\ninstruct i(word w) %{ ins_encode(e(w)); ins_pipe(quick); %}",
         "frame %{ cisc_spilling_operand_name(spare); %}",
         "#ifdef OTHER\ninstruct i(spare s) %{ %}\n#endif",
     ] {
