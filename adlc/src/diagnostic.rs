@@ -161,6 +161,10 @@ struct JsonLabel<'a> {
 
 /// The candidate that is spelt most like `written`, if it differs in at most a third of its letters.
 pub fn closest<S: AsRef<str>>(written: &str, candidates: impl IntoIterator<Item = S>) -> Option<String> {
+    // Comparing two names takes time in proportion to the product of their lengths.
+    if written.len() > 200 {
+        return None;
+    }
     let limit = (written.len() / 3).clamp(1, 4);
     let lowered = written.to_lowercase();
     candidates

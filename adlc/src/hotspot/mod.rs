@@ -26,11 +26,14 @@ mod table;
 
 pub use explain::{Candidate, Condition, Explanation};
 
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::resolve::scope::Scope;
 use crate::source::Sources;
 use crate::syntax::ast::Ast;
 use crate::syntax::{self, Dialect, Options};
+
+/// The most parameters of a declaration, and the most attributes. Both are searched from end to end.
+const MAX_LIST: usize = 256;
 
 /// The description of one of HotSpot's ports, and what is wrong with it.
 pub struct Port<'a> {
@@ -46,6 +49,10 @@ impl<'a> Port<'a> {
     pub fn read(sources: &'a Sources, defines: Vec<(String, String)>) -> Self {
         let mut diagnostics = Diagnostics::new();
         let ast = syntax::parse(sources, &Options { dialect: Dialect::HotSpot, defines }, &mut diagnostics);
+        if let Some(error) = excess(&ast) {
+            diagnostics.push(error);
+            return Self { sources, ast, diagnostics };
+        }
         let scope = Scope::new(&ast);
         let operands = ideal::Operands::new(&ast);
         let mentions = mentions::Mentions::find(sources, &ast);
@@ -60,4 +67,11 @@ impl<'a> Port<'a> {
         diagnostics.extend(scope.into_diagnostics());
         Self { sources, ast, diagnostics }
     }
+}
+
+fn excess(ast: &Ast) -> Option<Diagnostic> {
+    let parameter = ast.instructs.iter().chain(&ast.operands).find_map(|declaration| declaration.params.get(MAX_LIST));
+    let attribute = ast.ins_attribs.iter().chain(&ast.op_attribs).nth(MAX_LIST);
+    let (what, name) = parameter.map(|it| ("parameters", &it.name)).or(attribute.map(|it| ("attributes", &it.name)))?;
+    Some(Diagnostic::error("limit-exceeded", name.span, format!("more than {MAX_LIST} {what}")))
 }

@@ -283,7 +283,9 @@ impl<'a> Names<'a> {
         let ast = self.scope.ast;
         let settings = ast.frames.iter().filter_map(|frame| frame.attribute("cisc_spilling_operand_name")).flatten();
         let encoded = ast.enc_classes.iter().flat_map(|class| &class.params).map(|param| &param.ty.name);
-        for name in settings.filter_map(Expr::as_name).chain(encoded).map(|name| name.text.as_str()).chain(SPILL_OPERANDS) {
+        for name in
+            settings.filter_map(Expr::as_name).chain(encoded).map(|name| name.text.as_str()).chain(SPILL_OPERANDS)
+        {
             self.operands.find(self.scope, name);
         }
         let aliases = ast.pipelines.iter().flat_map(|pipeline| &pipeline.defines);

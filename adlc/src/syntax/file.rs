@@ -14,6 +14,8 @@ use crate::source::{FileId, LineMark, Span};
 const MAX_ERRORS: usize = 50;
 /// Each directive inside a declaration has it read again.
 const MAX_DIRECTIVES_IN_DECLARATION: usize = 200;
+/// pest takes time in proportion to the rest of the file to describe where it stopped.
+const MAX_INTERRUPTIONS: usize = 2000;
 
 /// What one file holds.
 pub(super) struct Parsed {
@@ -39,7 +41,7 @@ pub(super) fn parse(file: FileId, text: &str, dialect: Dialect, defines: Defines
 
 fn read_items(mut parser: FileParser, input: &mut Preprocessor) {
     let (file, dialect) = (parser.file, parser.dialect);
-    let (mut at, mut directives) = (0, 0);
+    let (mut at, mut directives, mut interruptions) = (0, 0, 0);
     loop {
         let start = grammar::end_of(Rule::gap, &input.text, at).unwrap_or(at);
         if start == input.text.len() {
@@ -54,6 +56,12 @@ fn read_items(mut parser: FileParser, input: &mut Preprocessor) {
             parser.give_up(start, format!("this declaration has over {MAX_DIRECTIVES_IN_DECLARATION} directives"));
             return;
         }
+        if interruptions > MAX_INTERRUPTIONS {
+            let message =
+                format!("over {MAX_INTERRUPTIONS} directives or stray words interrupt this file's declarations");
+            parser.give_up(start, message);
+            return;
+        }
         if is_directive(&input.text, start) {
             input.run(start, parser.diagnostics);
             at = start;
@@ -61,7 +69,9 @@ fn read_items(mut parser: FileParser, input: &mut Preprocessor) {
         }
         let text = &*input.text;
         let rule = if parser.group_name() == Some("pipeline") { Rule::pipeline_item } else { Rule::item };
-        at = match grammar::apply(rule, text, start).map(|mut parts| parts.expect()) {
+        let item = grammar::apply(rule, text, start).map(|mut parts| parts.expect());
+        interruptions += usize::from(item.is_err());
+        at = match item {
             Ok(pair) => parser.item(Reader::new(file, text, dialect, &input.defines).at(start), text, pair),
             Err(failure) => match blocking_directive(text, &failure) {
                 Some(directive) => {

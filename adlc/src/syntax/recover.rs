@@ -9,6 +9,9 @@ const KEYWORDS: &str = "instruct operand opclass operator type table variant req
     reg_class_dynamic alloc_class definitions int_def pipeline pipe_class pipe_desc resources attributes define encode \
     enc_class ins_attrib op_attrib source source_hpp peephole frame";
 
+/// How many of a broken declaration's clauses are searched for further mistakes.
+const MAX_CLAUSES: usize = 20;
+
 /// A declaration that does not parse.
 pub(super) struct Wreck<'a> {
     pub file: FileId,
@@ -32,9 +35,8 @@ impl Wreck<'_> {
         }
         let mut errors = vec![failure.diagnostic(self.file, self.text)];
         let mut reached = failure.at;
-        for clause in clauses {
+        for clause in clauses.into_iter().take(MAX_CLAUSES) {
             if clause > reached
-                && errors.len() < 10
                 && let Err(later) = grammar::apply(Rule::clause, &self.text[..next], clause)
                 && later.at < next
                 && !self.text[later.at..].starts_with('#')

@@ -220,6 +220,13 @@ fn an_operand_may_be_used_out_of_sight() {
 }
 
 #[test]
+fn endless_lists_are_refused() {
+    let instruct = format!("instruct i({}) %{{ %}}", "word w,".repeat(257));
+    assert_eq!(lint(&instruct), ["1: error[limit-exceeded] more than 256 parameters"]);
+    assert_eq!(lint(&"op_attrib a(0);".repeat(257)), ["1: error[limit-exceeded] more than 256 attributes"]);
+}
+
+#[test]
 fn a_mask_is_no_odd_operand() {
     let text = "operand mask() %{ match(RegVectMask); %}
         instruct plain(word d) %{ match(Set d (AbsV d)); ins_pipe(quick); %}

@@ -52,6 +52,8 @@ fn expressions_follow_c() {
         ("!~-x % 2", "((Not (Complement (Neg x))) Rem 2)"),
         ("W<256 && B>8", "((W Lt 256) And (B Gt 8))"),
         ("T == v<i8,W/2>", "(T Eq v<i8, (W Div 2)>)"),
+        ("W<(B*2)", "(W Lt (B Mul 2))"),
+        ("k<log2((W))>", "k<log2(W)>"),
         ("a<b<c,2>>", "a<b<c, 2>>"),
         ("-9223372036854775808", "-9223372036854775808"),
         ("0xffffffffffffffff", "-1"),
@@ -200,6 +202,10 @@ fn what_is_no_description_is_given_up() {
 
     let (_, errors) = parse(&format!("cpu c %{{\n{}%}}", "#ifdef X\n#endif\n".repeat(300)));
     assert_eq!(errors, ["1: error[limit-exceeded] this declaration has over 200 directives"]);
+
+    let (_, errors) = parse(&"cpu c %{\n#undef X\n%}\n".repeat(2002));
+    let interrupted = "over 2000 directives or stray words interrupt this file's declarations";
+    assert_eq!(errors, [format!("6001: error[limit-exceeded] {interrupted}")]);
 
     let (_, errors) = parse(&" ".repeat(syntax::MAX_DESCRIPTION_BYTES + 1));
     assert_eq!(errors, ["1: error[limit-exceeded] the description is larger than 32 MiB"]);
