@@ -87,6 +87,7 @@ impl Context<'_> {
             stmts.push(self.f.jump_unless(room, tail, pack(zero, &start)));
         }
         let long_run = self.long_run(shape, &start, entry, tail);
+        (self.f[entry].aside, self.f[repeat].brief) = (long_run.len() > 1, shape.unroll > 1);
         stmts.push(self.f.block(entry, long_run));
 
         let mut repeated = code.early;

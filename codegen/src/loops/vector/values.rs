@@ -60,7 +60,7 @@ impl Window<'_, '_> {
         if let Some(affine) = self.cx.plan.facts.affine(self.cx.f, value).filter(|_| sources & INNER == 0) {
             return self.affine_lanes(affine, bits);
         }
-        if node.ty.is_int() && self.natural_bits(value) < bits {
+        if node.ty.is_int() && self.natural_bits(value) < bits && !self.only_adds_loads(value) {
             let from = self.natural_bits(value);
             let signed = self.range(value).low < 0;
             return self.extended(value, from, bits, signed);
@@ -81,6 +81,15 @@ impl Window<'_, '_> {
                 self.fitted(parts, value, bits)
             }
         }
+    }
+
+    /// Whether a value is one cheap step from loads, which extend as they load and so leave nothing to save.
+    fn only_adds_loads(&mut self, value: Value) -> bool {
+        let node = self.cx.f[value];
+        let loaded = |window: &mut Self, arg| {
+            window.is_invariant(arg) || window.cx.f[low_source(window.cx.f, arg, 8)].op == Op::Load
+        };
+        matches!(node.op, Op::Add | Op::Sub) && node.args().iter().all(|&arg| loaded(self, arg))
     }
 
     /// Brings the lanes of `value` to `bits` bits.
