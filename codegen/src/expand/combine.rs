@@ -89,7 +89,8 @@ fn interval_test<'a>(root: Term<'a>, legal: Legal) -> Option<Term<'a>> {
 /// Whether any of several vectors passes the same limit, from their extreme.
 fn any_beyond<'a>(mask: Term<'a>, legal: Legal) -> Option<Term<'a>> {
     let mut tests = SmallVec::<[Term; MERGED_TESTS]>::from_elem(mask, 1);
-    while let Some(position) = tests.iter().position(|test| test.op() == Op::Or).filter(|_| tests.len() < MERGED_TESTS) {
+    while let Some(position) = tests.iter().position(|test| test.op() == Op::Or).filter(|_| tests.len() < MERGED_TESTS)
+    {
         let either = tests.remove(position);
         tests.insert_from_slice(position, &[either.arg(0), either.arg(1)]);
     }

@@ -127,7 +127,9 @@ fn legalize_node<'a>(cx: &'a Expander<'a>, value: Value, legal: Legal, uses: &[U
                 _ => element(legal.of(base), legal.of(index), 0, node.imm).value,
             }
         }
-        _ => combine(original, legal).unwrap_or_else(|| cx.emit_node(renamed, (renamed == node).then_some(value))).value,
+        _ => {
+            combine(original, legal).unwrap_or_else(|| cx.emit_node(renamed, (renamed == node).then_some(value))).value
+        }
     }
 }
 

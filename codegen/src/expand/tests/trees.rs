@@ -43,7 +43,10 @@ impl Tree<'_> {
         let (op, args) = match self.rng.u8(..12) {
             0..3 => (self.one_of(&[Add, And, Or, Xor, Min, Max, MinU, Mul]), vec![a, self.constant()]),
             3..5 => (self.one_of(&[Add, Sub, And, Or, Xor, Min, Max, MinU, Mul]), vec![a, self.value(depth - 1)]),
-            5..7 => (self.one_of(&[Shr, Sar]), vec![a, self.probe.function.int(ty, self.rng.i64(..).rem_euclid(ty.lane_bits().into()))]),
+            5..7 => (
+                self.one_of(&[Shr, Sar]),
+                vec![a, self.probe.function.int(ty, self.rng.i64(..).rem_euclid(ty.lane_bits().into()))],
+            ),
             7 => (self.one_of(&[Div, Rem, DivU, RemU]), vec![a, self.probe.function.int(ty, self.rng.i64(1..100))]),
             8 => (self.one_of(&[Not, Popcount, Clz, Abs]), vec![a]),
             9 if ty.is_vector() && ty.lane_bits() < 64 => return self.widen_and_pack(a),
@@ -91,7 +94,8 @@ impl Tree<'_> {
     }
 
     fn any_beyond(&mut self) -> Value {
-        let (op, limit, slot) = (self.one_of(&[Op::Lt, Op::Le, Op::LtU, Op::LeU]), self.constant(), self.rng.usize(..2));
+        let (op, limit, slot) =
+            (self.one_of(&[Op::Lt, Op::Le, Op::LtU, Op::LeU]), self.constant(), self.rng.usize(..2));
         let tests = self.leaves.map(|leaf| self.probe.node(op, self.mask, &[[leaf, limit], [limit, leaf]][slot]));
         let either = tests.into_iter().reduce(|a, b| self.probe.node(Op::Or, self.mask, &[a, b])).unwrap();
         self.probe.node(Op::AnyTrue, Type::BOOL, &[either])
