@@ -81,6 +81,8 @@ fn declarations_are_checked() {
             "static int f() { return 1; }",
             "error 1:1: syntax error: expected a class; methods and statements go inside one",
         ),
+        ("class A {\n/*\n} class B {\n}*/ static void f() {\n}\n}", "ok"),
+        ("class A {\n} class B {\n}\nclass C { int x }", "error 4:16: syntax error: expected `;`"),
         ("class A {} class A {}", "error 1:18: class `A` is already defined"),
         ("class A { int x, x; }", "error 1:18: field `x` is already defined"),
         (

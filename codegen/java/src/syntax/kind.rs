@@ -95,7 +95,6 @@ pub(crate) enum Kind {
 impl Kind {
     pub fn named(name: &str) -> Self {
         match name {
-            "program" => Self::Program,
             "import_declaration" => Self::Import,
             "package_declaration" | "module_declaration" => Self::Package,
             "asterisk" => Self::Asterisk,
@@ -192,10 +191,10 @@ impl Kind {
         }
     }
 
-    /// Whether a token of this kind says anything under `parent`.
+    /// Whether a node of this kind says anything under `parent`.
     pub fn matters_in(self, parent: Kind) -> bool {
         match self {
-            Self::Ignored => false,
+            Self::Ignored | Self::Wrapper => false,
             Self::OpenBracket => parent == Self::Dimensions,
             // A separator in `for`, and the empty statement.
             Self::Semicolon => {

@@ -5,7 +5,7 @@ use crate::typed::Operator;
 use crate::{Diagnostic, limits};
 use adlc_ir::Pos;
 use std::borrow::Cow;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use tree_sitter::{Language, ParseOptions, ParseState, Parser};
 
 /// Progress reports that error recovery may take. It is slow on text that is not Java at all.
@@ -53,25 +53,25 @@ fn with_line_feeds(source: &[u8]) -> Cow<'_, [u8]> {
     text
 }
 
+/// Parses class by class where it can: tree-sitter's tree is fifty times the size of its text, and this way each reuses
+/// the memory of the last.
 fn read(source: &str, text: &[u8]) -> Result<Vec<Entry>, Diagnostic> {
-    let mut parser = Parser::new();
-    parser.set_language(&language()).expect("tree-sitter supports its Java grammar");
-    let (mut first_error, mut recovery) = (None, 0);
-    let mut progress = |state: &ParseState| {
-        if state.has_error() {
-            first_error.get_or_insert(state.current_byte_offset());
-            recovery += 1;
+    let mut reader = Reader::new(text);
+    let mut start = 0;
+    // A brace that starts a line ends a class. If it does not, the part before it fails to parse.
+    for end in source.match_indices("\n}").map(|(at, _)| at + 2) {
+        match reader.parse(start..end) {
+            Ok(tree) if !tree.root_node().has_error() => reader.copy(&tree, std::mem::replace(&mut start, end))?,
+            _ => break,
         }
-        if recovery > RECOVERY_BUDGET { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
-    let options = ParseOptions::new().progress_callback(&mut progress);
-    let parsed = parser.parse_with_options(&mut |at, _| text.get(at..).unwrap_or_default(), None, Some(options));
-    let mut positions = Positions { text, offset: 0, pos: Pos { line: 1, column: 1 } };
-    match parsed {
-        None => Err(Diagnostic::new(positions.at(first_error.unwrap_or(0)), "syntax error at or before this point")),
-        Some(tree) if tree.root_node().has_error() => Err(syntax_error(&tree, source, positions)),
-        Some(tree) => flatten(&tree, positions),
     }
+    let tree = reader.parse(start..text.len());
+    let (offset, message) = match tree {
+        Err(offset) => (offset, "syntax error at or before this point".into()),
+        Ok(tree) if tree.root_node().has_error() => syntax_error(&tree, &source[start..]),
+        Ok(tree) => return reader.copy(&tree, start).map(|()| reader.entries),
+    };
+    Err(Diagnostic::new(reader.positions.at(start + offset), message))
 }
 
 /// Lines and columns of offsets that never decrease.
@@ -95,10 +95,10 @@ impl Positions<'_> {
     }
 }
 
+/// The offset of the first error, and its message.
 #[cold]
-fn syntax_error(tree: &tree_sitter::Tree, source: &str, mut positions: Positions) -> Diagnostic {
+fn syntax_error(tree: &tree_sitter::Tree, source: &str) -> (usize, String) {
     let mut cursor = tree.walk();
-    // Down to the innermost node of the first error.
     while cursor.goto_first_child() {
         while !cursor.node().has_error() && cursor.goto_next_sibling() {}
         if !cursor.node().has_error() {
@@ -109,56 +109,89 @@ fn syntax_error(tree: &tree_sitter::Tree, source: &str, mut positions: Positions
     let node = cursor.node();
     if node.is_missing() {
         let expected = if node.is_named() { node.kind().replace('_', " ") } else { format!("`{}`", node.kind()) };
-        return Diagnostic::new(positions.at(node.start_byte()), format!("syntax error: expected {expected}"));
+        return (node.start_byte(), format!("syntax error: expected {expected}"));
     }
     let text = source.get(node.byte_range()).unwrap_or_default();
-    let excerpt: String = text.lines().next().unwrap_or_default().chars().take(40).collect();
-    let excerpt = excerpt.replace(char::is_control, " ");
-    Diagnostic::new(positions.at(node.start_byte()), format!("syntax error at `{}`", excerpt.trim_end()))
+    let excerpt: String = text.chars().take_while(|character| !character.is_control()).take(40).collect();
+    (node.start_byte(), format!("syntax error at `{}`", excerpt.trim_end()))
 }
 
-fn flatten(tree: &tree_sitter::Tree, mut positions: Positions) -> Result<Vec<Entry>, Diagnostic> {
-    let language = language();
-    let mut kinds = vec![None; language.node_kind_count()];
-    let mut entries: Vec<Entry> = Vec::with_capacity(positions.text.len() / 2);
-    // For each level of the cursor, the entry that receives its nodes.
-    let mut open: Vec<u32> = Vec::new();
-    let mut cursor = tree.walk();
-    loop {
-        let node = cursor.node();
-        let grammar_id = node.kind_id();
-        let (kind, named) = *kinds[usize::from(grammar_id)].get_or_insert_with(|| match node.is_named() {
-            true => (Kind::named(node.kind()), true),
-            false => (Kind::token(node.kind()), false),
-        });
-        let parent = open.last().copied().unwrap_or(0);
-        let mut owner = parent;
-        if kind == Kind::Ignored {
-            if named && hides_code(&positions.text[node.byte_range()]) {
-                let message = "a Unicode escape ends this comment early; write the line break itself";
-                return Err(Diagnostic::new(positions.at(node.start_byte()), message));
+struct Reader<'a> {
+    parser: Parser,
+    positions: Positions<'a>,
+    /// By the grammar's id: the kind, and whether it is a named node. Filled as ids turn up.
+    kinds: Vec<Option<(Kind, bool)>>,
+    entries: Vec<Entry>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(text: &'a [u8]) -> Self {
+        let (mut parser, pos) = (Parser::new(), Pos { line: 1, column: 1 });
+        parser.set_language(&language()).expect("tree-sitter supports its Java grammar");
+        let mut entries = Vec::with_capacity(text.len() / 2);
+        entries.push(Entry { kind: Kind::Program, grammar_id: 0, start: 0, end: 0, next: 1, pos });
+        Self {
+            parser,
+            positions: Positions { text, offset: 0, pos },
+            kinds: vec![None; language().node_kind_count()],
+            entries,
+        }
+    }
+
+    /// Fails with the offset near which errors began, if they take too long to recover from.
+    fn parse(&mut self, part: Range<usize>) -> Result<tree_sitter::Tree, usize> {
+        let (text, mut first_error, mut recovery) = (&self.positions.text[part], None, 0);
+        let mut progress = |state: &ParseState| {
+            if state.has_error() {
+                first_error.get_or_insert(state.current_byte_offset());
+                recovery += 1;
             }
-        } else if kind != Kind::Wrapper && (named || kind.matters_in(entries[parent as usize].kind)) {
-            let (start, end) = (node.start_byte(), node.end_byte() as u32);
-            owner = entries.len() as u32;
-            entries.push(Entry {
-                kind,
-                grammar_id,
-                start: start as u32,
-                end,
-                next: owner + 1,
-                pos: positions.at(start),
+            if recovery > RECOVERY_BUDGET { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let options = ParseOptions::new().progress_callback(&mut progress);
+        self.parser.reset();
+        let tree = self.parser.parse_with_options(&mut |at, _| text.get(at..).unwrap_or_default(), None, Some(options));
+        tree.ok_or(first_error.unwrap_or(0))
+    }
+
+    /// Appends the nodes of a part that starts at `base`.
+    fn copy(&mut self, tree: &tree_sitter::Tree, base: usize) -> Result<(), Diagnostic> {
+        let (text, mut cursor) = (self.positions.text, tree.walk());
+        if !cursor.goto_first_child() {
+            return Ok(());
+        }
+        // The nodes around the cursor: the entry that receives their children, and where they end.
+        let mut open = vec![(0, usize::MAX)];
+        while let Some(&(parent, _)) = open.last() {
+            let node = cursor.node();
+            let (grammar_id, start, mut end) = (node.kind_id(), base + node.start_byte(), base + node.end_byte());
+            let (kind, named) = *self.kinds[usize::from(grammar_id)].get_or_insert_with(|| match node.is_named() {
+                true => (Kind::named(node.kind()), true),
+                false => (Kind::token(node.kind()), false),
             });
+            let mut owner = parent;
+            if kind == Kind::Ignored && hides_code(&text[start..end]) {
+                let message = "a Unicode escape ends this comment early; write the line break itself";
+                return Err(Diagnostic::new(self.positions.at(start), message));
+            } else if kind.matters_in(self.entries[parent].kind) {
+                owner = self.entries.len();
+                let (pos, next) = (self.positions.at(start), owner as u32 + 1);
+                self.entries.push(Entry { kind, grammar_id, start: start as u32, end: end as u32, next, pos });
+            }
+            if named && kind != Kind::Ignored && node.child_count() > 0 && cursor.goto_first_child() {
+                open.push((owner, end));
+                continue;
+            }
+            // Asking for a sibling is slow, and the text mostly shows that none is left that matters.
+            while let Some(&(parent, parent_end)) = open.last()
+                && (matches!(text.get(end..parent_end), Some(b"" | b")" | b"]")) || !cursor.goto_next_sibling())
+            {
+                (self.entries[parent].next, end) = (self.entries.len() as u32, parent_end);
+                open.pop();
+                cursor.goto_parent();
+            }
         }
-        if named && kind != Kind::Ignored && kind != Kind::Identifier && cursor.goto_first_child() {
-            open.push(owner);
-            continue;
-        }
-        while !cursor.goto_next_sibling() {
-            let Some(closed) = open.pop() else { return Ok(entries) };
-            entries[closed as usize].next = entries.len() as u32;
-            cursor.goto_parent();
-        }
+        Ok(())
     }
 }
 
