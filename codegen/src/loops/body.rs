@@ -2,7 +2,11 @@
 //!
 //! A step's condition takes for granted that no earlier step has left the loop.
 
-use adlc_ir::{Fault, Pos, Stmt, Type, Value};
+use adlc_ir::{Fault, Function, Pos, Stmt, Type, Value, Values};
+
+use super::nodes::{Rewriter, map_fault};
+
+pub const MOST_INNER_LEVELS: usize = 2;
 
 #[derive(Clone, Default)]
 pub struct Body {
@@ -13,8 +17,8 @@ pub struct Body {
     pub inner_loops: Vec<InnerLoop>,
     /// The most iterations of any inner loop that was unrolled into the steps.
     pub unrolled_trips: u32,
-    /// Whether a load was taken to be unchanged by a store that may overlap it.
-    pub assumes_no_overlap: bool,
+    /// Whether the steps rest on what only vector code tests, such as a load being unchanged by a store.
+    pub for_vectors_only: bool,
 }
 
 /// A value that each iteration hands to the next.
@@ -46,6 +50,9 @@ pub enum Action {
     },
     /// A jump or a return.
     Exit(Stmt),
+    /// Marks the start of the step's inner loop.
+    Enter,
+    Leave,
 }
 
 #[derive(Clone, Copy)]
@@ -65,20 +72,60 @@ impl Access {
     }
 }
 
-/// A loop in the body that only loads, and whose one exit is its first statement.
+/// A loop in the body that stores nothing.
 #[derive(Clone)]
 pub struct InnerLoop {
     pub variables: Vec<Variable>,
-    /// What stands for each variable after the loop.
+    /// What stands for each variable, or each outcome, after the loop.
     pub results: Vec<Value>,
     /// The condition on which it goes on.
     pub goes_on: Value,
+    pub parent: Option<usize>,
+    /// How many inner loops lie around it.
+    pub level: usize,
+    /// Without this, its one exit is its first statement, and every iteration of the outer loop repeats it as often.
+    pub divergence: Option<Divergence>,
+}
+
+/// How the iterations of the outer loop each leave an inner loop in their own time.
+#[derive(Clone)]
+pub struct Divergence {
+    pub entered: Value,
+    /// The value of each result if the current iteration is the last.
+    pub outcomes: Values,
 }
 
 impl Body {
     /// The steps of an iteration that does not leave the loop, with their positions among all steps.
     pub fn staying(&self) -> impl Iterator<Item = (usize, &Step)> {
         self.steps.iter().enumerate().filter(|(_, step)| !step.leaving)
+    }
+
+    /// The inner loop `innermost` and those around it.
+    pub fn enclosing(&self, innermost: Option<usize>) -> impl Iterator<Item = usize> {
+        std::iter::successors(innermost, |&inner| self.inner_loops[inner].parent)
+    }
+
+    /// Substitutes values in a body that has no inner loops. Loaded values stay as they are.
+    pub fn rewrite(&mut self, f: &mut Function, rewriter: &mut Rewriter) {
+        self.variables.iter_mut().for_each(|variable| variable.next = rewriter.rewrite(f, variable.next));
+        for step in &mut self.steps {
+            step.when = rewriter.rewrite(f, step.when);
+            match &mut step.action {
+                Action::Load(load) => {
+                    [load.array, load.index] = [load.array, load.index].map(|value| rewriter.rewrite(f, value))
+                }
+                Action::Store(store) => {
+                    [store.array, store.index, store.value] =
+                        [store.array, store.index, store.value].map(|value| rewriter.rewrite(f, value));
+                }
+                Action::Check { ok, fault } => {
+                    (*ok, *fault) = (rewriter.rewrite(f, *ok), map_fault(*fault, |value| rewriter.rewrite(f, value)))
+                }
+                Action::Exit(exit) => *exit = rewriter.rewrite_exit(f, exit),
+                Action::Enter | Action::Leave => {}
+            }
+        }
     }
 
     pub fn stores(&self) -> impl Iterator<Item = &Access> {

@@ -1,15 +1,14 @@
 //! Puts each value that one iteration hands to a later one into a class that says how vectors compute it.
 
-use adlc_ir::{Function, Op, Type, Value};
+use adlc_ir::{Function, Op, Value};
 
-use super::body::{Access, Action, Variable};
+use super::body::{Access, Variable};
 use super::facts::{MOST_CARRIED, Sources};
 use super::fold::{Fold, Role};
 use super::logic::equivalent;
-use super::memory::Indexed;
-use super::nodes::{Nodes, Rewriter};
+use super::nodes::Nodes;
 use super::plan::{Bail, Plan};
-use super::recurrence::{Contest, Linear, Update};
+use super::recurrence::{Contest, Update};
 use super::remark::{Obstacle, Reason};
 
 #[derive(Clone, Copy)]
@@ -22,6 +21,8 @@ pub struct Carried {
     pub class: Class,
     /// Whether anything but its own update needs its value in each iteration.
     pub observed: bool,
+    /// For the accumulators of a rerolled body: which copy this is, and how many there are.
+    pub turn: (u32, u32),
 }
 
 #[derive(Clone, Copy)]
@@ -52,14 +53,16 @@ pub enum Class {
     /// The value from the last iteration that met a condition, or that won the contest of `best`.
     Latest { update: Update, best: Option<usize> },
     /// The number of values that stores have packed together.
-    Counter { when: Value },
+    Counter { when: Value, falls: bool },
+    /// One of the accumulators of a body that is unrolled by hand, held in the lanes of the first of them.
+    Copy { first: usize },
     /// Computed one lane after another.
     Serial,
 }
 
 impl Carried {
     pub fn new(Variable { current, init, next }: Variable, origin: Origin) -> Carried {
-        Carried { current, init, next, origin, class: Class::Serial, observed: false }
+        Carried { current, init, next, origin, class: Class::Serial, observed: false, turn: (0, 1) }
     }
 
     pub fn variable(&self) -> Variable {
@@ -67,13 +70,14 @@ impl Carried {
     }
 
     pub fn distance(&self) -> u32 {
-        if let Origin::Stream { distance, .. } = self.origin { distance } else { 1 }
+        if let Origin::Stream { distance, .. } = self.origin { distance } else { self.turn.1 }
     }
 
     /// What to call the class in a remark.
     pub fn feature(&self) -> Option<&'static str> {
         Some(match self.class {
-            Class::Induction => return None,
+            Class::Induction | Class::Copy { .. } => return None,
+            Class::Fold(Fold { scale_varies: true, .. }) => "segmented scan",
             Class::Fold(Fold { scale: Some(_), .. }) => "linear recurrence",
             Class::Fold(Fold { role: Role::Reduce, .. }) => "reduction",
             Class::Fold(_) => "scan",
@@ -88,7 +92,7 @@ impl Carried {
 
 const CARRIED: Sources = (1 << MOST_CARRIED) - 1;
 
-fn members(set: Sources) -> impl Iterator<Item = usize> {
+pub fn members(set: Sources) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(set), |set| Some(set & set.wrapping_sub(1)))
         .take_while(|&set| set != 0)
         .map(|set| set.trailing_zeros() as usize)
@@ -119,7 +123,11 @@ impl Plan {
                 _ if reach[at] >> at & 1 == 0 => Some(self.delayed(f, at)),
                 _ if entangled => None,
                 _ if by_effects >> at & 1 == 0 && self.find_best(f, at, &readers) => continue,
-                _ => self.fold(f, at, reassociate).map(Class::Fold).or_else(|| self.latest(f, at)),
+                _ => self
+                    .fold(f, at, reassociate)
+                    .map(Class::Fold)
+                    .or_else(|| self.latest(f, at))
+                    .or_else(|| self.chain(f, at).map(Class::Fold)),
             };
             let far = (carried.distance() > 1).then_some(Class::Delayed { cyclic: true });
             self.carried[at].class = class.or(far).unwrap_or(Class::Serial);
@@ -128,7 +136,7 @@ impl Plan {
     }
 
     /// The carried values that stores, indices and bails depend on.
-    fn observed_by_effects(&mut self, f: &Function) -> Sources {
+    pub fn observed_by_effects(&mut self, f: &Function) -> Sources {
         let streams = self.memory.streams.iter().flat_map(|stream| &stream.stores);
         let stores = streams.flat_map(|store| [store.access.value, store.when]);
         let indexed = (self.memory.indexed.iter()).flat_map(|indexed| {
@@ -215,70 +223,6 @@ impl Plan {
         self.bails.push(Bail { step: self.body.steps.len(), when: f.binary(Op::And, contest.only_when, is_nan) });
     }
 
-    /// Recognises stores at a counter that moves by one each time that they run. Other indexed stores are obstacles.
-    fn find_counters(&mut self, f: &mut Function) {
-        for at in 0..self.memory.indexed.len() {
-            let store = self.memory.indexed[at];
-            if store.is_store {
-                self.memory.indexed[at].counter = self.counter_of(f, &store);
-                if self.memory.indexed[at].counter.is_none() {
-                    self.obstruct(store.access.pos, Reason::IndexedStore);
-                }
-            }
-        }
-        for store in self.memory.indexed.clone().iter().filter(|store| store.counter.is_some()) {
-            // Vector code checks the last index of each vector instead.
-            let checks_index = |step: usize| match self.body.steps.get(step).map(|step| &step.action) {
-                Some(&Action::Check { ok, .. }) => {
-                    f[ok].op == Op::LtU
-                        && f[ok].args[..2] == [store.access.index, self.lengths[&store.access.array]]
-                        && self.body.steps[step].when == store.when
-                }
-                _ => false,
-            };
-            self.bails = self.bails.iter().copied().filter(|bail| !checks_index(bail.step)).collect();
-        }
-        let observed = self.observed_by_effects(f);
-        for (at, carried) in self
-            .carried
-            .clone()
-            .iter()
-            .enumerate()
-            .filter(|(_, carried)| matches!(carried.class, Class::Counter { .. }))
-        {
-            let read =
-                |other: &Carried| other.current != carried.current && self.facts.sources(f, other.next) >> at & 1 != 0;
-            if observed >> at & 1 != 0 || self.carried.iter().any(read) {
-                self.obstruct(f.pos(carried.next), Reason::Recurrence);
-            }
-        }
-    }
-
-    fn counter_of(&mut self, f: &mut Function, store: &Indexed) -> Option<usize> {
-        let sources = self.facts.sources(f, store.access.index);
-        let at = members(sources).next().filter(|&at| sources == 1 << at && at < self.body.variables.len())?;
-        self.lengths.get(&store.access.array)?;
-        let variable = self.carried[at].variable();
-        let count = Linear::of(f, &mut self.facts, variable, sources)?;
-        let index = Linear::of(f, &mut self.facts, Variable { next: store.access.index, ..variable }, sources)?;
-        let plain = |linear: &Linear| {
-            f.ty(linear.scale) == Type::I32 && f.as_int(linear.scale) == Some(1) && linear.kept.is_none()
-        };
-        (plain(&count) && plain(&index) && self.facts.is_invariant(f, index.term)).then_some(())?;
-        let when = counted_condition(f, count.term)?;
-        // A store that always runs is overwritten unless the counter then moves.
-        (f.is_true(store.when) || equivalent(f, when, store.when)).then_some(())?;
-        self.carried[at].class = Class::Counter { when };
-        Some(at)
-    }
-
-    /// The index of a packed store when its counter is `count`.
-    pub fn packed_index(&self, f: &mut Function, store: &Indexed, count: Value) -> Value {
-        let mut rewriter = Rewriter::new();
-        store.counter.iter().for_each(|&counter| rewriter.bind(self.carried[counter].current, count));
-        rewriter.rewrite(f, store.access.index)
-    }
-
     /// A serial value can share a loop with vectors only if no address, bail or inner loop waits for it.
     fn check_serial(&mut self, f: &Function) {
         let serial = self.serial_sources();
@@ -306,22 +250,6 @@ impl Plan {
             pos: f.pos(next),
             reason: if f.ty(next).is_float() { Reason::FloatOrder } else { Reason::Recurrence },
         }
-    }
-}
-
-/// The condition under which a term that is 0 or 1 is 1.
-pub fn counted_condition(f: &mut Function, term: Value) -> Option<Value> {
-    let node = f[term];
-    let [a, b, c] = node.args;
-    match node.op {
-        Op::Const if matches!(node.imm, 0 | 1) => Some(f.bool(node.imm == 1)),
-        Op::ZExt if f.ty(a) == Type::BOOL => Some(a),
-        Op::ZExt | Op::SExt if f.ty(a).is_int() => counted_condition(f, a),
-        Op::Select if f.as_int(b).is_some() || f.as_int(c).is_some() => {
-            let (then, otherwise) = super::nodes::deep(|| counted_condition(f, b).zip(counted_condition(f, c)))?;
-            Some(f.choose(a, then, otherwise))
-        }
-        _ => None,
     }
 }
 

@@ -3,6 +3,7 @@
 use adlc_ir::{Function, Op, Value};
 use rustc_hash::FxHashMap;
 
+use super::body::MOST_INNER_LEVELS;
 use super::nodes::{Nodes, deep};
 use super::range::Range;
 
@@ -15,24 +16,33 @@ pub const INNER: Sources = 1 << 62;
 /// How many carried values have a bit.
 pub const MOST_CARRIED: usize = 62;
 
-/// `start + step * iteration + inner_step * inner iteration`, wrapping, with invariant coefficients.
+/// `start + step * iteration`, and the same for each level of inner loops, wrapping, with invariant coefficients.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Affine {
     pub start: Value,
     pub step: Value,
-    pub inner_step: Value,
+    pub inner_steps: [Value; MOST_INNER_LEVELS],
 }
 
 impl Affine {
+    pub fn new(f: &mut Function, start: Value, step: Value) -> Affine {
+        Affine { start, step, inner_steps: [f.int(f.ty(start), 0); MOST_INNER_LEVELS] }
+    }
+
+    /// Whether no inner loop changes it.
+    pub fn is_flat(self, f: &Function) -> bool {
+        self.inner_steps.iter().all(|&step| f.as_int(step) == Some(0))
+    }
+
     fn map(self, mut map: impl FnMut(Value) -> Value) -> Affine {
-        Affine { start: map(self.start), step: map(self.step), inner_step: map(self.inner_step) }
+        Affine { start: map(self.start), step: map(self.step), inner_steps: self.inner_steps.map(map) }
     }
 
     fn zip(self, other: Affine, mut join: impl FnMut(Value, Value) -> Value) -> Affine {
         Affine {
             start: join(self.start, other.start),
             step: join(self.step, other.step),
-            inner_step: join(self.inner_step, other.inner_step),
+            inner_steps: std::array::from_fn(|level| join(self.inner_steps[level], other.inner_steps[level])),
         }
     }
 
@@ -127,7 +137,7 @@ impl Facts {
         }
         if sources == 0 {
             let zero = f.int(node.ty, 0);
-            return Some(Affine { start: value, step: zero, inner_step: zero });
+            return Some(Affine::new(f, value, zero));
         }
         if let Some(&known) = self.affine.get(&value) {
             return known;
@@ -158,7 +168,7 @@ impl Facts {
                 let (mut affine, bits) = (self.affine(f, a)?, f.as_int(b).filter(|&bits| bits > 0)?);
                 let below = u64::MAX >> bits.leading_zeros();
                 let clear = |value| f.as_int(value).is_some_and(|constant| constant as u64 & below == 0);
-                [affine.start, affine.step, affine.inner_step].into_iter().all(clear).then_some(())?;
+                [affine.start, affine.step].into_iter().chain(affine.inner_steps).all(clear).then_some(())?;
                 affine.start = f.plus_int(affine.start, bits);
                 affine
             }

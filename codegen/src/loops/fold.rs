@@ -6,7 +6,7 @@ use super::carried::zero_has_one_sign;
 use super::nodes::Nodes;
 use super::plan::Plan;
 use super::range::Range;
-use super::recurrence::{Folded, Kept, Linear};
+use super::recurrence::{Folded, Kept, Linear, Update};
 
 /// `next = op(term, current * scale)`.
 #[derive(Clone, Copy)]
@@ -16,6 +16,9 @@ pub struct Fold {
     pub whole_op: Op,
     pub term: Value,
     pub scale: Option<Value>,
+    pub scale_varies: bool,
+    /// Whether each term must stay in its own lane.
+    pub keeps_lanes: bool,
     /// The type of the lanes.
     pub ty: Type,
     /// How an integer lane stands for the whole value.
@@ -57,8 +60,12 @@ impl Fold {
     /// The whole value, of type `ty`, for which a scalar lane stands.
     pub fn whole(&self, f: &mut Function, lane: Value, ty: Type) -> Value {
         let (bits, signed) = self.kept;
+        if ty == Type::BOOL {
+            let (wide, zero) = (f.resized(lane, Type::I32, false), f.int(Type::I32, 0));
+            return f.test(Op::Ne, wide, zero);
+        }
         if ty.is_float() {
-            return lane;
+            return if f.ty(lane) == ty { lane } else { f.pure(Op::Bitcast, ty, &[lane]) };
         }
         let value = f.resized(lane, ty, signed);
         if bits < self.ty.bits() && bits < ty.bits() { f.with_int(Op::And, value, (1 << bits) - 1) } else { value }
@@ -78,23 +85,81 @@ impl Plan {
             let ops = [Op::Max, Op::Min, Op::Xor, Op::Or, Op::And, Op::Mul, Op::MaxU, Op::MinU];
             ops.into_iter().find_map(|op| self.integer_fold(f, at, op, role))
         })?;
-        if fold.role != Role::Reduce && fold.kept.0 < ty.bits() {
+        Some(self.narrowed(f, at, fold))
+    }
+
+    /// Records that the lanes of a scan hold its whole value.
+    fn narrowed(&mut self, f: &Function, at: usize, fold: Fold) -> Fold {
+        let carried = self.carried[at];
+        if fold.role != Role::Reduce && fold.kept.0 < f.ty(carried.current).bits() {
             let range = Range::of_bits(fold.kept.0, fold.kept.1);
             self.facts.assume(carried.current, range);
             self.facts.assume(carried.next, range);
         }
-        Some(fold)
+        fold
+    }
+
+    /// A linear recurrence whose multiplier varies: a sum that restarts, a hash that skips, or a value that is kept
+    /// until it is replaced. Floats and conditions take part as their bits.
+    pub fn chain(&mut self, f: &mut Function, at: usize) -> Option<Fold> {
+        let carried = self.carried[at];
+        let (ty, variable) = (f.ty(carried.current), carried.variable());
+        let chain = |term, scale, kept| Fold {
+            op: Op::Add,
+            whole_op: Op::Add,
+            term,
+            scale: Some(scale),
+            scale_varies: true,
+            keeps_lanes: false,
+            ty: lane_for(kept),
+            kept,
+            role: Role::Scan,
+        };
+        if ty.is_int() {
+            let Linear { scale, term, kept } = Linear::of(f, &mut self.facts, variable, 1 << at)?;
+            let kept = self.confine(f, at, kept)?;
+            return Some(self.narrowed(f, at, chain(term, scale, kept)));
+        }
+        let kept = (if ty.is_float() { ty.bits() } else { self.narrowest_bits() }, false);
+        let wide = Type::int(kept.0.max(32));
+        if let Some(Folded { term, .. }) =
+            (ty == Type::BOOL).then(|| Folded::of(f, &mut self.facts, variable, 1 << at, Op::Xor, 0)).flatten()
+        {
+            let term = as_bits(f, term, wide);
+            return Some(Fold {
+                op: Op::Xor,
+                whole_op: Op::Xor,
+                scale: None,
+                scale_varies: false,
+                ..chain(term, term, kept)
+            });
+        }
+        let Update { when, value } = Update::of(f, &mut self.facts, variable, 1 << at)?;
+        ((self.facts.sources(f, when) | self.facts.sources(f, value)) >> at & 1 == 0).then_some(())?;
+        let (value, [zero, one]) = (as_bits(f, value, wide), [0, 1].map(|constant| f.int(wide, constant)));
+        Some(chain(f.choose(when, value, zero), f.choose(when, zero, one), kept))
     }
 
     fn linear_fold(&mut self, f: &mut Function, at: usize, mut role: Role) -> Option<Fold> {
         let carried = self.carried[at];
         let Linear { scale, term, kept } = Linear::of(f, &mut self.facts, carried.variable(), 1 << at)?;
+        self.facts.is_invariant(f, scale).then_some(())?;
         let scale = Some(scale).filter(|&scale| f.as_int(scale) != Some(1));
         if self.facts.is_invariant(f, term) && carried.distance() == 1 && (role == Role::Scan || scale.is_some()) {
             role = Role::Generate;
         }
         let kept = self.confine(f, at, kept)?;
-        Some(Fold { op: Op::Add, whole_op: Op::Add, term, scale, ty: lane_for(kept), kept, role })
+        Some(Fold {
+            op: Op::Add,
+            whole_op: Op::Add,
+            term,
+            scale,
+            scale_varies: false,
+            keeps_lanes: false,
+            ty: lane_for(kept),
+            kept,
+            role,
+        })
     }
 
     /// Makes sure that a value never has more than the `kept` bits: by a guard at first, and by its casts after that.
@@ -153,6 +218,8 @@ impl Plan {
             whole_op: op,
             term: self.terms(f, at, op, none)?.term,
             scale: None,
+            scale_varies: false,
+            keeps_lanes: false,
             ty: lane,
             kept,
             role,
@@ -221,7 +288,26 @@ impl Plan {
             term = f.binary(op, term, none);
             self.guard(f, is_number);
         }
-        Some(Fold { op, whole_op: op, term, scale: None, ty, kept: (ty.bits(), true), role })
+        Some(Fold {
+            op,
+            whole_op: op,
+            term,
+            scale: None,
+            scale_varies: false,
+            keeps_lanes: false,
+            ty,
+            kept: (ty.bits(), true),
+            role,
+        })
+    }
+}
+
+/// A scalar as a lane of type `lane`: the low bits of an integer, all those of a float, or 0 or 1 for a condition.
+pub fn as_bits(f: &mut Function, value: Value, lane: Type) -> Value {
+    match f.ty(value) {
+        ty if ty == lane => value,
+        ty if ty.is_float() => f.pure(Op::Bitcast, lane, &[value]),
+        _ => f.resized(value, lane, false),
     }
 }
 

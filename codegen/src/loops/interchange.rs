@@ -1,7 +1,7 @@
 //! Swaps the loops of a nest whose outer loop updates one row again and again.
 //!
 //! ```text
-//! for k { for j { row[j] = f(row[j], j, k) } }   becomes   for j { s = row[j]; for k { s = f(s, j, k) }; row[j] = s }
+//! for k { for j { row[j] = f(row[j], j, k) } }   becomes   for j { for k { row[j] = f(row[j], j, k) } }
 //! ```
 //!
 //! The row then stays in registers. Faults would come in another order, so only the vector version of the swapped
@@ -10,6 +10,7 @@
 use adlc_ir::{Function, Label, Op, Stmt, Value, Values};
 
 use super::Source;
+use super::body::InnerLoop;
 use super::copy::Copier;
 use super::facts::Facts;
 use super::flatten::first_exit;
@@ -41,7 +42,7 @@ pub fn swap(f: &mut Function, outer: &Source) -> Option<(Source, (Label, Stmt))>
     let [reads @ .., Stmt::Eval(store), Stmt::Jump { label: inner_target, args: inner_nexts }] = rest else {
         return None;
     };
-    let (store, [address, stored, _]) = (f[*store], f[*store].args);
+    let (store, address) = (f[*store], f[*store].args[0]);
     let plain = store.op == Op::Store && reads.iter().all(|stmt| only_reads(f, stmt));
     (plain && outer_target == outer.label && inner_target == inner).then_some(())?;
 
@@ -50,7 +51,7 @@ pub fn swap(f: &mut Function, outer: &Source) -> Option<(Source, (Label, Stmt))>
     let [of_outer, of_inner, of_memory]: [u64; 3] = [1, 2, 4];
     let loads =
         before.iter().chain(reads).filter_map(|stmt| if let &Stmt::Eval(load) = stmt { Some(load) } else { None });
-    loads.clone().for_each(|load| facts.set_leaf(load, of_memory));
+    loads.for_each(|load| facts.set_leaf(load, of_memory));
     [(outer.label, of_outer), (*inner, of_inner)]
         .iter()
         .for_each(|&(label, source)| f[label].params.iter().for_each(|&param| facts.set_leaf(param, source)));
@@ -58,33 +59,17 @@ pub fn swap(f: &mut Function, outer: &Source) -> Option<(Source, (Label, Stmt))>
     let separate =
         only(&outer_nexts, of_outer) && only(inner_nexts, of_inner) && only(&[inner_ends, address], of_inner);
     (separate && only(inits, 0) && only(leave.operands(), 0)).then_some(())?;
-    let mut cell_loads = loads.filter(|&load| f[load].args[0] == address);
-    let (Some(cell), None) = (cell_loads.next(), cell_loads.next()) else { return None };
 
     let mut copier = Copier::new();
-    let (finished, columns) = (f.new_label(&[]), copier.label(f, *inner));
-    let (ends, address) = (copier.rewriter.rewrite(f, inner_ends), copier.rewriter.rewrite(f, address));
-    let first = f.pinned(Op::Load, f.ty(cell), &[address], store.imm);
-    let (rows, total) = (copier.label(f, outer.label), f.label_for(&[first]));
-    let so_far = f.add_param(rows, f.ty(cell));
-    copier.rewriter.bind(cell, so_far);
-    let last_row = copier.rewriter.rewrite(f, outer_ends);
-    let mut row = vec![f.jump_if(last_row, total, Values::from_slice(&[so_far]))];
-    row.extend(before.iter().chain(reads).filter(|&stmt| *stmt != Stmt::Eval(cell)).map(|stmt| copier.stmt(f, stmt)));
-    let nexts: Values = outer_nexts.iter().copied().chain([stored]).collect();
-    row.push(Stmt::Jump { label: rows, args: copier.rewriter.rewrite_all(f, &nexts) });
-    let all_rows = Stmt::Loop {
-        label: rows,
-        inits: outer.inits.iter().copied().chain([first]).collect(),
-        body: f.new_region(row),
-    };
-    let column = vec![
-        f.jump_if(ends, finished, Values::new()),
-        Stmt::Eval(first),
-        f.block(total, vec![all_rows]),
-        Stmt::Eval(f.pinned(Op::Store, store.ty, &[address, f[total].params[0]], store.imm)),
-        Stmt::Jump { label: columns, args: copier.rewriter.rewrite_all(f, inner_nexts) },
-    ];
+    let (finished, row_done) = (f.new_label(&[]), f.new_label(&[]));
+    let (columns, rows) = (copier.label(f, *inner), copier.label(f, outer.label));
+    let [last_column, last_row] = [inner_ends, outer_ends].map(|ends| copier.rewriter.rewrite(f, ends));
+    let mut row = vec![f.jump_if(last_row, row_done, Values::new())];
+    row.extend(before.iter().chain(&rest[..rest.len() - 1]).map(|stmt| copier.stmt(f, stmt)));
+    row.push(Stmt::Jump { label: rows, args: copier.rewriter.rewrite_all(f, &outer_nexts) });
+    let all_rows = Stmt::Loop { label: rows, inits: outer.inits.clone(), body: f.new_region(row) };
+    let next_column = Stmt::Jump { label: columns, args: copier.rewriter.rewrite_all(f, inner_nexts) };
+    let column = vec![f.jump_if(last_column, finished, Values::new()), f.block(row_done, vec![all_rows]), next_column];
     Some((Source { label: columns, inits: inits.clone(), body: f.new_region(column), rows: None }, (finished, leave)))
 }
 
@@ -99,8 +84,12 @@ impl Plan {
         let contiguous = streams.iter().all(|stream| matches!(stream.stride, Some(-1..=1)));
         let row = streams.iter().find(|stream| !stream.stores.is_empty())?;
         let apart = row.stride != Some(0) && row.lowest == row.highest;
-        (contiguous && apart && self.bails.is_empty() && self.ends_at_first_exit && self.body.inner_loops.len() == 1)
-            .then_some(())?;
+        (contiguous
+            && apart
+            && self.bails.is_empty()
+            && self.ends_at_first_exit
+            && matches!(&self.body.inner_loops[..], [InnerLoop { divergence: None, .. }]))
+        .then_some(())?;
         self.interchanged = true;
         let most = f.long(MOST_ROW_BYTES * 8 / i64::from(self.narrowest_bits()));
         let short = f.test(Op::Le, self.trips, most);

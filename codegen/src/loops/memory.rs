@@ -71,6 +71,15 @@ pub struct Indexed {
     pub highest: Option<i64>,
     /// For a store that packs values together, the carried value that counts them.
     pub counter: Option<usize>,
+    /// Whether a load's index rises so slowly that one vector of memory holds the elements of all lanes.
+    pub slides: bool,
+}
+
+impl Indexed {
+    /// Whether this is a load that must not run before the check of its index.
+    pub fn awaits_check(&self) -> bool {
+        !self.is_store && self.highest.is_none() && !self.slides
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -140,7 +149,7 @@ impl Plan {
                 _ if step.leaving || self.hoisted[at] => {}
                 Action::Load(access) => self.place(f, at, &step, access, false),
                 Action::Store(access) => self.place(f, at, &step, access, true),
-                Action::Check { .. } | Action::Exit(_) => {}
+                _ => {}
             }
             if self.memory.streams.len() + self.memory.indexed.len() + self.memory.fixed.len() > MOST_STREAMS {
                 return Err(Reason::TooLarge);
@@ -193,10 +202,11 @@ impl Plan {
                 is_store,
                 highest,
                 counter: None,
+                slides: false,
             });
         };
         let (index, offset) = split_index(f, affine);
-        let inner = step.inner.filter(|_| f.as_int(index.inner_step) != Some(0));
+        let inner = self.moving_loop(f, index, step.inner);
         let streams = &mut self.memory.streams;
         let known = streams
             .iter()
@@ -246,7 +256,7 @@ impl Plan {
         }
         let respelled =
             is_store && stream.loads.iter().any(|load| load.offset == offset && load.access.index != access.index);
-        if unforwarded || respelled && self.body.assumes_no_overlap {
+        if unforwarded || respelled && self.body.for_vectors_only {
             self.obstruct(access.pos, Reason::DependentAccess);
         }
     }
@@ -270,8 +280,16 @@ impl Plan {
             if self.carried.iter().any(|carried| carried.current == load.access.value) {
                 continue;
             }
-            if near && writers().count() == 1 && f.is_true(store.when) && self.carried.len() < MOST_CARRIED {
-                let (start, next, Access { ty, alias_class, .. }) = (f.long(0), store.access.value, load.access);
+            // Where a store does not run, the element keeps the value that the loop loads from it.
+            let old =
+                stream.loads.iter().find(|old| old.offset == store.offset && f.is_true(self.body.steps[old.step].when));
+            let next = if f.is_true(store.when) {
+                Some(store.access.value)
+            } else {
+                old.map(|old| f.choose(store.when, store.access.value, old.access.value))
+            };
+            if let Some(next) = next.filter(|_| near && writers().count() == 1 && self.carried.len() < MOST_CARRIED) {
+                let (start, Access { ty, alias_class, .. }) = (f.long(0), load.access);
                 let address = stream.address(f, start, distance - 1, load.offset);
                 let init = self.load_on_entry(f, address, ty, alias_class);
                 let variable = Variable { current: load.access.value, init, next };

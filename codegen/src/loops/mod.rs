@@ -7,6 +7,7 @@ mod body;
 mod carried;
 mod clamp;
 mod copy;
+mod counters;
 mod estimate;
 mod facts;
 mod flatten;
@@ -24,6 +25,7 @@ mod remark;
 mod reroll;
 mod scalar;
 mod search;
+mod speculate;
 mod trace;
 mod trips;
 mod vector;
@@ -33,7 +35,7 @@ use adlc_ir::{Function, Label, Region, Stmt, Value, Values};
 
 use self::body::Action;
 use self::facts::Facts;
-use self::flatten::flatten;
+use self::flatten::{Mode, flatten};
 use self::nest::{Nest, Rows};
 use self::nodes::{Nodes, deep};
 use self::plan::{Fast, Plan};
@@ -72,9 +74,16 @@ struct Source {
 }
 
 impl Source {
-    fn plan(&self, f: &mut Function, across_stores: bool) -> Result<Plan, Reason> {
-        let body = flatten(f, self.label, &self.inits, self.body, across_stores)?;
-        Plan::new(f, body, Facts::new(), self.rows)
+    fn plan(&self, f: &mut Function, for_vectors: bool) -> Result<Plan, Reason> {
+        let mut plan = |diverges| {
+            let mut body =
+                flatten(f, self.label, &self.inits, self.body, Mode { across_stores: for_vectors, diverges })?;
+            if for_vectors {
+                body.freeze_flags(f);
+            }
+            Plan::new(f, body, Facts::new(), self.rows)
+        };
+        plan(false).or_else(|reason| if reason == Reason::InnerLoop && for_vectors { plan(true) } else { Err(reason) })
     }
 }
 
@@ -157,7 +166,14 @@ impl Optimizer<'_> {
         lifted.extend(fast.lifted);
         stmts.push(f.block(slow, fast.stmts));
         let (mut slow, mut rarely_left) = (slow, fast.rarely_left);
-        if let Some((lanes, tail)) = leaves_many {
+        if fast.may_overlap {
+            let (rest, slower) =
+                (Source { inits: f[slow].params.clone(), rows: None, ..source }, f.label_for(&source.inits));
+            if let Some(scalar) = rest.plan(f, false).ok().and_then(|plan| self.scalar_version(f, plan, slower)) {
+                stmts.push(f.block(slower, scalar.stmts));
+                (slow, rarely_left) = (slower, scalar.rarely_left);
+            }
+        } else if let Some((lanes, tail)) = leaves_many {
             let rest = Source { inits: f[slow].params.clone(), rows: None, ..source };
             let slower = f.label_for(&rest.inits);
             if let Some(narrow) = self.narrow_version(f, &rest, lanes / 4, slower) {
@@ -220,11 +236,15 @@ impl Optimizer<'_> {
             }
             Err(obstacle) => remark.outcome = Outcome::Scalar(obstacle),
         }
-        (plan.body.inner_loops.is_empty() && plan.body.unrolled_trips <= MOST_SCALAR_UNROLLED_TRIPS).then_some(())?;
         plan.entry = entry;
-        if plan.body.assumes_no_overlap {
+        if plan.body.for_vectors_only {
             plan = source.plan(f, false).ok()?;
         }
+        self.scalar_version(f, plan, slow)
+    }
+
+    fn scalar_version(&self, f: &mut Function, mut plan: Plan, slow: Label) -> Option<Fast> {
+        (plan.body.inner_loops.is_empty() && plan.body.unrolled_trips <= MOST_SCALAR_UNROLLED_TRIPS).then_some(())?;
         plan.body
             .staying()
             .any(|(at, step)| plan.hoisted[at] && matches!(step.action, Action::Check { .. }))

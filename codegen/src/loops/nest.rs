@@ -34,7 +34,7 @@ impl Nest {
     pub fn new(f: &mut Function, rows: Rows) -> Nest {
         let (mut facts, [zero, one]) = (Facts::varying_from(rows.counter), [0, 1].map(|constant| f.long(constant)));
         facts.set_leaf(rows.counter, 1);
-        facts.set_induction(rows.counter, Affine { start: zero, step: one, inner_step: zero });
+        facts.set_induction(rows.counter, Affine::new(f, zero, one));
         Nest { rows, facts, unwrapped: Vec::new() }
     }
 

@@ -114,6 +114,7 @@ impl Plan {
         let (read, packed) = (&self.memory.streams[read], &self.memory.indexed[packed]);
         let loaded_first = read.loads.iter().all(|load| load.step < packed.step);
         packed.counter.is_some()
+            && !self.counter_falls(packed)
             && read.stride == Some(1)
             && read.inner.is_none()
             && read.stores.is_empty()
@@ -137,7 +138,9 @@ impl Plan {
                     _ if !self.facts.is_invariant(f, array) => return None,
                     (Some(counter), _) => {
                         let first = self.packed_index(f, &indexed, self.carried[counter].init);
-                        (indexed_address(f, &indexed.access, first), self.trips)
+                        let (first, behind) = (indexed_address(f, &indexed.access, first), f.plus_int(self.trips, -1));
+                        let behind = f.times_int(behind, if self.counter_falls(&indexed) { size } else { 0 });
+                        (f.minus(first, behind), self.trips)
                     }
                     (_, Some(highest)) => (array, f.long(highest + 1)),
                     _ => return self.whole_array(f, array, indexed.access.ty),

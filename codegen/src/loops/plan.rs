@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::body::{Access, Action, Body, Variable};
 use super::carried::{Carried, Class, Origin};
+use super::counters::CounterLimit;
 use super::facts::{Affine, Facts, INNER, MEMORY, MOST_CARRIED};
 use super::flatten::element;
 use super::memory::{Memory, Place};
@@ -42,6 +43,8 @@ pub struct Fast {
     pub guards: Guards,
     /// Whether the loop as written seldom has more to do than to exit.
     pub rarely_left: bool,
+    /// Whether a guard tests a distance within one array, and so may well fail.
+    pub may_overlap: bool,
 }
 
 pub struct Plan {
@@ -61,6 +64,7 @@ pub struct Plan {
     /// Whether the loop is not in its source's order, so that no two streams may overlap at any distance.
     pub interchanged: bool,
     pub bails: Vec<Bail>,
+    pub counter_limits: Vec<CounterLimit>,
     /// Indices whose whole range a guard has shown to be in bounds.
     pub bounded_indices: Vec<Value>,
     pub lengths: FxHashMap<Value, Value>,
@@ -88,6 +92,7 @@ impl Plan {
             leading: 0,
             interchanged: false,
             bails: Vec::new(),
+            counter_limits: Vec::new(),
             bounded_indices: Vec::new(),
             lengths: FxHashMap::default(),
             memory: Memory::default(),
@@ -122,7 +127,9 @@ impl Plan {
         let contiguous = inner().all(|stream| matches!(stream.stride, Some(-1..=1)));
         let variables = self.body.inner_loops.iter().flat_map(|inner| &inner.variables);
         let ordered = !f.reassociate && variables.into_iter().any(|variable| f.ty(variable.current).is_float());
-        contiguous || ordered
+        let diverges = self.body.inner_loops.iter().any(|inner| inner.divergence.is_some());
+        // A lane after one that bails might never leave a loop that its source would not have entered.
+        (contiguous || ordered) && (!diverges || self.bails.is_empty())
     }
 
     /// The width of the narrowest elements that the loop goes through.
@@ -157,14 +164,12 @@ impl Plan {
         for (at, carried) in self.carried.iter().enumerate() {
             self.facts.set_leaf(carried.current, 1 << at);
         }
-        let mut inner = None;
         for at in 0..self.body.steps.len() {
             let step = self.body.steps[at].clone();
-            if step.inner != inner {
-                self.find_inner_sources(f, inner, step.inner);
-                inner = step.inner;
-            }
             match step.action {
+                Action::Enter | Action::Leave => {
+                    self.find_inner_sources(f, step.inner.unwrap_or_default(), matches!(step.action, Action::Enter))
+                }
                 Action::Load(load) if self.hoisted[at] || self.is_carried(load.value) => {}
                 Action::Load(load) => {
                     let address = self.facts.sources(f, load.array) | self.facts.sources(f, load.index);
@@ -187,21 +192,31 @@ impl Plan {
                 _ => {}
             }
         }
-        self.find_inner_sources(f, inner, None);
     }
 
-    /// Moves from the steps of inner loop `from` to those of `to`. An inner loop's results depend on all of it.
-    fn find_inner_sources(&mut self, f: &Function, from: Option<usize>, to: Option<usize>) {
-        let loops = &self.body.inner_loops;
-        for variable in to.iter().flat_map(|&inner| &loops[inner].variables) {
-            let start = self.facts.sources(f, variable.init);
-            self.facts.set_leaf(variable.current, INNER | start);
+    /// An inner loop's variables depend on where they start, and its results on all of it.
+    fn find_inner_sources(&mut self, f: &Function, number: usize, entering: bool) {
+        let inner = &self.body.inner_loops[number];
+        if entering {
+            for variable in &inner.variables {
+                let start = self.facts.sources(f, variable.init);
+                self.facts.set_leaf(variable.current, INNER | start);
+            }
+            return;
         }
-        if let Some(inner) = from.map(|inner| &loops[inner]) {
-            let sources = (inner.variables.iter().flat_map(|variable| [variable.init, variable.next]))
-                .fold(MEMORY, |sources, value| sources | self.facts.sources(f, value));
-            inner.results.iter().for_each(|&result| self.facts.set_leaf(result, sources & !INNER));
-        }
+        let divergent = inner
+            .divergence
+            .iter()
+            .flat_map(|divergence| divergence.outcomes.iter().copied().chain([divergence.entered]));
+        let parts = inner
+            .variables
+            .iter()
+            .flat_map(|variable| [variable.init, variable.next])
+            .chain(divergent)
+            .chain([inner.goes_on]);
+        let sources = parts.fold(MEMORY, |sources, value| sources | self.facts.sources(f, value));
+        let sources = if inner.parent.is_some() { sources | INNER } else { sources & !INNER };
+        inner.results.iter().for_each(|&result| self.facts.set_leaf(result, sources));
     }
 
     fn is_carried(&self, value: Value) -> bool {
@@ -258,18 +273,30 @@ impl Plan {
     fn find_inductions(&mut self, f: &mut Function) {
         for at in 0..self.body.variables.len() {
             let variable = self.body.variables[at];
-            if let Some(step) = self.fixed_step(f, variable, 1 << at) {
-                let inner_step = f.int(f.ty(step), 0);
-                self.facts.set_induction(variable.current, Affine { start: variable.init, step, inner_step });
+            if variable.next == variable.current && !f.ty(variable.next).is_int() {
+                self.carried[at].class = Class::Induction;
+            } else if let Some(step) = self.fixed_step(f, variable, 1 << at) {
+                self.facts.set_induction(variable.current, Affine::new(f, variable.init, step));
                 self.carried[at].class = Class::Induction;
             }
         }
-        let inner: Vec<Variable> = self.body.inner_loops.iter().flat_map(|inner| inner.variables.clone()).collect();
-        for variable in inner {
-            let start = self.facts.affine(f, variable.init);
-            if let Some((start, inner_step)) = start.zip(self.fixed_step(f, variable, INNER)) {
-                self.facts.set_induction(variable.current, Affine { inner_step, ..start });
-            }
+        let loops = self.body.inner_loops.iter();
+        let inner: Vec<(Variable, usize)> =
+            loops.flat_map(|inner| inner.variables.iter().map(|&variable| (variable, inner.level))).collect();
+        for (variable, level) in inner {
+            let Some(mut affine) = self.facts.affine(f, variable.init) else { continue };
+            let (Some(current), step) = f.split_constant(variable.next) else { continue };
+            let [a, b, _] = f[variable.next].args;
+            // Other inner variables share this one's source, so only a plain sum can be told apart.
+            affine.inner_steps[level] = match f[variable.next].op {
+                _ if current == variable.current => f.int(f.ty(current), step),
+                Op::Add | Op::Sub if a == variable.current && self.facts.is_invariant(f, b) => {
+                    f.times_int(b, if f[variable.next].op == Op::Add { 1 } else { -1 })
+                }
+                Op::Add if b == variable.current && self.facts.is_invariant(f, a) => a,
+                _ => continue,
+            };
+            self.facts.set_induction(variable.current, affine);
         }
     }
 
@@ -298,7 +325,7 @@ impl Plan {
         let ranges =
             self.entry.iter().filter(|entry| matches!(entry, Entry::Guard(_) | Entry::Lifted(_))).count() as u32;
         let guards = Guards { ranges, overlaps: overlaps.len() as u32 };
-        let mut fast = Fast { stmts: Vec::new(), lifted: Values::new(), guards, rarely_left: true };
+        let mut fast = Fast { stmts: Vec::new(), lifted: Values::new(), guards, rarely_left: true, may_overlap: false };
         for &entry in self.entry.iter().chain(&last) {
             match if entry == Entry::EnoughTrips { enough } else { entry } {
                 Entry::Guard(holds) => fast.stmts.push(f.jump_unless(holds, slow, inits.clone())),

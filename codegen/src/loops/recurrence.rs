@@ -56,7 +56,7 @@ impl<'a, T: Copy> Walk<'a, T> {
     }
 }
 
-/// `next = current * scale + term`, in the bits that are kept, with an invariant scale.
+/// `next = current * scale + term`, in the bits that are kept, where only the current value depends on itself.
 pub struct Linear {
     pub scale: Value,
     pub term: Value,
@@ -88,15 +88,11 @@ impl Walk<'_, [Value; 2]> {
                 Some([0, 1].map(|at| walk.f.binary(node.op, a[at], b[at])))
             }
             Op::Neg => Some(walk.linear(a)?.map(|a| walk.f.unary(Op::Neg, a))),
-            Op::Mul | Op::Shl if walk.facts.is_invariant(walk.f, b) => {
-                Some(walk.linear(a)?.map(|a| walk.f.binary(node.op, a, b)))
-            }
-            Op::Mul if walk.facts.is_invariant(walk.f, a) => {
-                Some(walk.linear(b)?.map(|b| walk.f.binary(Op::Mul, b, a)))
-            }
+            Op::Mul | Op::Shl if !walk.depends(b) => Some(walk.linear(a)?.map(|a| walk.f.binary(node.op, a, b))),
+            Op::Mul if !walk.depends(a) => Some(walk.linear(b)?.map(|b| walk.f.binary(Op::Mul, b, a))),
             Op::Select if !walk.depends(a) => {
                 let (then, otherwise) = (walk.linear(b)?, walk.linear(c)?);
-                (then[0] == otherwise[0]).then(|| [then[0], walk.f.choose(a, then[1], otherwise[1])])
+                Some([0, 1].map(|at| walk.f.choose(a, then[at], otherwise[at])))
             }
             _ => {
                 let operand = walk.through_cast(value)?;

@@ -5,7 +5,7 @@
 
 use adlc_ir::{Function, Op, Value, Values};
 
-use super::carried::Class;
+use super::carried::{Carried, Class, Origin};
 use super::facts::Affine;
 use super::fold::{Fold, Role};
 use super::nodes::{Nodes, Rewriter};
@@ -20,15 +20,19 @@ impl Plan {
         let copies = memory.streams.first()?.stride?.abs();
         let regular =
             memory.streams.iter().all(|stream| stream.stride.map(i64::abs) == Some(copies) && !stream.forwards);
-        let plain =
-            |class| matches!(class, Class::Induction | Class::Fold(Fold { role: Role::Reduce, scale: None, .. }));
+        let plain = |class| {
+            matches!(
+                class,
+                Class::Induction | Class::Serial | Class::Fold(Fold { role: Role::Reduce, scale: None, .. })
+            )
+        };
         let simple = self.bails.is_empty() && memory.indexed.is_empty() && self.body.inner_loops.is_empty();
         let independent = memory.shortest_distance.is_none() && self.carried.iter().all(|carried| plain(carried.class));
         (regular && simple && independent && (2..=MOST_COPIES).contains(&copies)).then_some(copies)
     }
 
     /// Makes each of the body's `copies` an iteration of its own, if they are all alike.
-    pub fn reroll(&mut self, f: &mut Function, copies: i64) -> Option<()> {
+    pub fn reroll(&mut self, f: &mut Function, copies: i64, register_bits: u32) -> Option<()> {
         let mut moved: Vec<Rewriter> = (0..copies).map(|by| self.mover(f, by, copies)).collect();
         for stream in self.memory.streams.iter().filter(|stream| !stream.stores.is_empty()) {
             (stream.stores.len() as i64 == copies).then_some(())?;
@@ -39,19 +43,24 @@ impl Plan {
                     .then_some(())?;
             }
         }
-        let mut classes: Vec<Class> = self.carried.iter().map(|carried| carried.class).collect();
-        for class in &mut classes {
-            if let Class::Fold(fold) = class {
-                fold.term = first_copy(f, fold, &mut moved)?;
+        let mut rerolled = self.carried.clone();
+        for at in 0..rerolled.len() {
+            if let Class::Fold(fold) = &mut rerolled[at].class
+                && let Some(term) = first_copy(f, fold, &mut moved)
+            {
+                fold.term = term;
+            } else if rerolled[at].turn.1 == 1 && !matches!(rerolled[at].class, Class::Induction) {
+                (copies as u32 * f.ty(rerolled[at].current).bits() <= register_bits).then_some(())?;
+                take_turns(f, &mut rerolled, at, &mut moved)?;
             }
         }
-        for (carried, class) in self.carried.iter_mut().zip(classes) {
-            carried.class = class;
+        self.carried = rerolled;
+        for carried in &self.carried {
             if let Some(affine) = self.facts.affine(f, carried.current) {
                 // An induction whose step does not divide is in no value, and only its final value is needed.
                 let affine = divided(f, affine, copies).unwrap_or_else(|| Affine {
                     start: affine.at(f, self.trips),
-                    step: affine.inner_step,
+                    step: f.int(f.ty(affine.step), 0),
                     ..affine
                 });
                 self.facts.set_induction(carried.current, affine);
@@ -90,6 +99,34 @@ impl Plan {
         }
         mover
     }
+}
+
+/// Finds, for each copy, an accumulator that is updated as `first` is. Rerolled, they take turns: lane `l` of their
+/// vector belongs to accumulator `l` modulo their number.
+fn take_turns(f: &mut Function, carried: &mut [Carried], first: usize, moved: &mut [Rewriter]) -> Option<()> {
+    let (leader, copies) = (carried[first], moved.len() as u32);
+    let ty = f.ty(leader.current);
+    let alone =
+        |other: &Carried| !other.observed && matches!(other.origin, Origin::Variable) && f.ty(other.current) == ty;
+    let candidates: Vec<usize> =
+        (0..carried.len()).filter(|&at| at != first && alone(&carried[at]) && carried[at].turn.1 == 1).collect();
+    (alone(&leader) && copies.is_power_of_two() && ty.bits() >= 32).then_some(())?;
+    for (mover, turn) in moved.iter_mut().zip(0..).skip(1) {
+        let shifted = mover.rewrite(f, leader.next);
+        let at = *candidates.iter().find(|&&at| {
+            let mut renamed = Rewriter::new();
+            renamed.bind(leader.current, carried[at].current);
+            renamed.rewrite(f, shifted) == carried[at].next
+        })?;
+        (carried[at].turn.1 == 1).then_some(())?;
+        (carried[at].class, carried[at].turn) = (Class::Copy { first }, (turn, copies));
+    }
+    carried[first].turn = (0, copies);
+    match &mut carried[first].class {
+        Class::Fold(fold) if fold.ty == ty && fold.kept.0 == ty.bits() => fold.keeps_lanes = true,
+        _ => (carried[first].class, carried[first].observed) = (Class::Delayed { cyclic: true }, true),
+    }
+    Some(())
 }
 
 fn divided(f: &mut Function, affine: Affine, copies: i64) -> Option<Affine> {

@@ -36,7 +36,7 @@ impl Plan {
                     estimate.add(Op::Store, Type::VOID, &[Type::I64, store.ty]);
                 }
                 &Action::Check { ok, .. } => estimate.compute(ok),
-                Action::Exit(_) => {}
+                _ => {}
             }
         }
         let inner = self.body.inner_loops.iter().flat_map(|inner| inner.variables.iter().copied());
@@ -44,6 +44,7 @@ impl Plan {
             self.carried.iter().filter(|carried| !matches!(carried.class, Class::Induction) && carried.distance() == 1);
         let variables = outer.map(|carried| carried.variable()).chain(inner);
         variables.clone().for_each(|variable| estimate.compute(variable.next));
+        self.body.inner_loops.iter().for_each(|inner| estimate.compute(inner.goes_on));
         let recurrence = variables.map(|variable| estimate.chain(variable.current, variable.next)).max();
         ScalarCycles { throughput: estimate.throughput_cycles(), recurrence: recurrence.unwrap_or(0) as f32 }
     }
@@ -86,7 +87,10 @@ impl Plan {
         let repeated = Stmt::Loop { label: repeat, inits, body: f.new_region(repeated) };
         fast.stmts.push(f.block(finished, vec![repeated]));
         let finals = f[finished].params.clone();
-        let values = self.variables_after(f, finals[0], |at| finals[1 + held.partition_point(|&other| other < at)]);
+        let inits_of: Values = self.carried.iter().map(|carried| carried.init).collect();
+        let values = self.variables_after(f, finals[0], |at| {
+            held.binary_search(&at).map_or(inits_of[at], |place| finals[1 + place])
+        });
         self.leave(f, values, unroll == 1, slow, &mut fast.stmts);
         Some(Fast { rarely_left: unroll == 1, ..fast })
     }
@@ -148,6 +152,8 @@ impl Iteration<'_> {
                 let current = self.plan.carried[at].current;
                 if let Some(affine) = self.plan.facts.affine(self.f, current) {
                     self.rewriter.bind(current, affine.at(self.f, iteration));
+                } else if let Class::Induction = self.plan.carried[at].class {
+                    self.rewriter.bind(current, self.plan.carried[at].init);
                 }
             }
         }
@@ -224,6 +230,7 @@ impl Iteration<'_> {
                 Stmt::Check { ok: self.rewrite(ok), fault: self.f.new_fault(fault.kind, fault.pos) }
             }
             Action::Exit(exit) => self.rewriter.rewrite_exit(self.f, exit),
+            Action::Enter | Action::Leave => unreachable!("only vector code has inner loops"),
         };
         made.push(stmt);
     }

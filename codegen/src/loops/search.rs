@@ -93,7 +93,7 @@ impl Plan {
         };
         let (step, held, _) = loads().find(|(_, load, _)| load.index == chosen.current)?;
         let unchanged = self.body.stores().all(|store| store.alias_class != held.alias_class);
-        (unchanged && self.facts.is_invariant(f, held.array)).then_some(())?;
+        (unchanged && self.body.inner_loops.is_empty() && self.facts.is_invariant(f, held.array)).then_some(())?;
         let update = Update::of(f, &mut self.facts, chosen, 1 << at)?;
         let (_, newer, _) = loads()
             .find(|&(_, load, when)| (load.array, load.index) == (held.array, update.value) && f.is_true(when))?;
@@ -102,8 +102,22 @@ impl Plan {
         self.guard(f, starts_inside);
         let address = element(f, &Access { index: chosen.init, ..held });
         let init = self.load_on_entry(f, address, held.ty, held.alias_class);
-        let next = f.choose(update.when, newer.value, held.value);
-        self.carried.push(Carried::new(Variable { current: held.value, init, next }, Origin::Chosen));
+        let mut element = Variable { current: held.value, init, next: newer.value };
+        let mut when = update.when;
+        if held.ty.is_int() && held.ty.bits() < 32 {
+            // Comparisons see the extended element, so that is what is carried.
+            let [signed, unsigned] = [true, false].map(|signed| f.resized(held.value, Type::I32, signed));
+            let (label, mut rewriter) = (f.new_label(&[Type::I32]), Rewriter::new());
+            let [init, next] = [init, newer.value].map(|value| f.resized(value, Type::I32, signed < unsigned));
+            element = Variable { current: f[label].params[0], init, next };
+            rewriter.bind(signed.min(unsigned), element.current);
+            rewriter.bind(held.value, f.resized(element.current, held.ty, true));
+            self.body.rewrite(f, &mut rewriter);
+            self.carried.iter_mut().for_each(|carried| carried.next = rewriter.rewrite(f, carried.next));
+            when = rewriter.rewrite(f, when);
+        }
+        element.next = f.choose(when, element.next, element.current);
+        self.carried.push(Carried::new(element, Origin::Chosen));
         for (other, hoisted) in self.body.steps.iter().zip(&mut self.hoisted) {
             *hoisted |= matches!(other.action, Action::Check { ok, .. } if ok == stays_inside);
         }

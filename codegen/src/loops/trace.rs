@@ -45,7 +45,7 @@ fn structure(f: &Function, plan: &Plan) -> String {
             Action::Load(load) if plan.hoisted[at] => {
                 writeln!(out, "{}: load from {}: hoisted", load.pos, name(f, load.array))
             }
-            Action::Load(_) | Action::Store(_) => Ok(()),
+            _ => Ok(()),
         };
     }
     out

@@ -5,7 +5,7 @@
 
 use adlc_ir::{FaultKind, Function, Op, Type, Value};
 
-use super::body::Action;
+use super::body::{Action, InnerLoop};
 use super::facts::Affine;
 use super::logic::{conjuncts, either};
 use super::nodes::Nodes;
@@ -15,6 +15,7 @@ use super::remark::Reason;
 /// An index of at most this is taken to have an array that long; so is any index under an explicit mask or modulus.
 const BYTE_INDEX: i64 = 255;
 
+const MOST_DEEP_TRIPS: i64 = 1 << 30;
 const MOST_PEELED: u32 = 4;
 
 /// The checks of indices into one array that differ by constants.
@@ -45,9 +46,21 @@ impl Plan {
     /// Finds `trips`, guards the checks that it can, and lists the rest as bails.
     pub fn count_trips(&mut self, f: &mut Function) -> Result<(), Reason> {
         for at in 0..self.body.inner_loops.len() {
-            let goes_on = self.body.inner_loops[at].goes_on;
-            let (trips, _) = self.trips_while(f, goes_on, true).ok_or(Reason::InnerLoop)?;
+            let InnerLoop { goes_on, level, ref divergence, .. } = self.body.inner_loops[at];
+            if divergence.is_some() {
+                self.inner_trips.push(Value::NONE);
+                continue;
+            }
+            let (trips, _) = self.trips_while(f, goes_on, Some(level)).ok_or(Reason::InnerLoop)?;
             self.guard_at_least(f, trips, 1);
+            if level > 0 {
+                // Three distances of any size could wrap when they are added.
+                let most = f.long(MOST_DEEP_TRIPS);
+                for trips in [trips, self.inner_trips[self.body.inner_loops[at].parent.unwrap_or(at)]] {
+                    let few = f.test(Op::Le, trips, most);
+                    self.guard(f, few);
+                }
+            }
             self.inner_trips.push(trips);
         }
         let (mut ranges, mut counts) = (Vec::new(), Vec::new());
@@ -62,7 +75,7 @@ impl Plan {
                     for &cond in &conds {
                         if self.facts.is_invariant(f, cond) {
                             self.guard(f, cond);
-                        } else if let Some((trips, exact)) = self.trips_while(f, cond, false) {
+                        } else if let Some((trips, exact)) = self.trips_while(f, cond, None) {
                             counts.push(trips);
                             self.ends_at_first_exit = exact && at == 0 && counts.len() == 1;
                         } else {
@@ -81,7 +94,7 @@ impl Plan {
                         self.bails.push(Bail { step: at, when: f.binary(Op::And, step.when, fails) });
                     }
                 }
-                Action::Load(_) | Action::Store(_) => {}
+                _ => {}
             }
         }
         self.leading = ranges.iter().filter_map(|range| trips_outside(f, range)).max().unwrap_or(0);
@@ -106,8 +119,8 @@ impl Plan {
     }
 
     /// For how many iterations `cond` holds, which may come out negative, and whether it then surely fails.
-    fn trips_while(&mut self, f: &mut Function, cond: Value, inner: bool) -> Option<(Value, bool)> {
-        let node = f[cond];
+    fn trips_while(&mut self, f: &mut Function, cond: Value, level: Option<usize>) -> Option<(Value, bool)> {
+        let (node, inner) = (f[cond], level.is_some());
         if !node.op.is_compare() || node.op == Op::Eq || f.ty(node.args[0]).bits() < 32 {
             return None;
         }
@@ -116,8 +129,9 @@ impl Plan {
             let extended = f[value].op == Op::SExt && f.ty(f[value].args[0]) == Type::I32 && node.op == Op::Lt;
             let extended = extended && !self.facts.is_invariant(f, value);
             let affine = self.facts.affine(f, if extended { f[value].args[0] } else { value })?;
-            let [step, other] = if inner { [affine.inner_step, affine.step] } else { [affine.step, affine.inner_step] };
-            (f.as_int(other) == Some(0)).then_some((affine.start, step))
+            let (mut others, zero) = (affine, f.int(f.ty(affine.step), 0));
+            let step = std::mem::replace(level.map_or(&mut others.step, |level| &mut others.inner_steps[level]), zero);
+            (others.step == zero && others.is_flat(f)).then_some((affine.start, step))
         };
         let ((mut low, mut low_step), (mut high, mut high_step)) = (side(node.args[0])?, side(node.args[1])?);
         let mut exact = true;
@@ -211,7 +225,10 @@ impl Plan {
             return bounded;
         };
         let (index, offset) = split_index(f, affine);
-        let inner = inner.filter(|_| f.as_int(index.inner_step) != Some(0));
+        let inner = self.moving_loop(f, index, inner);
+        if inner.is_some_and(|inner| self.body.inner_loops[inner].divergence.is_some()) {
+            return false;
+        }
         match ranges.iter_mut().find(|range| (range.length, range.index, range.inner) == (length, index, inner)) {
             Some(range) => {
                 for (known, beyond) in range.whens.iter_mut().zip([range.lowest - offset, offset - range.highest]) {
@@ -230,11 +247,21 @@ impl Plan {
         true
     }
 
+    /// The innermost of the loops around a step in which an index moves.
+    pub fn moving_loop(&self, f: &Function, index: Affine, inner: Option<usize>) -> Option<usize> {
+        self.body
+            .enclosing(inner)
+            .find(|&inner| f.as_int(index.inner_steps[self.body.inner_loops[inner].level]) != Some(0))
+    }
+
     /// How far an index moves down and up from its first value, over the whole loop. Neither is negative.
     pub fn travel(&mut self, f: &mut Function, index: Affine, inner: Option<usize>) -> [Value; 2] {
         let mut travel = [f.long(0); 2];
-        let inner = inner.map(|inner| (index.inner_step, self.inner_trips[inner]));
-        for (step, trips) in [(index.step, self.trips)].into_iter().chain(inner) {
+        let inner = self
+            .body
+            .enclosing(inner)
+            .map(|inner| (index.inner_steps[self.body.inner_loops[inner].level], self.inner_trips[inner]));
+        for (step, trips) in [(index.step, self.trips)].into_iter().chain(inner).collect::<Vec<_>>() {
             let (range, wide) = (self.facts.range(f, step), self.facts.widened(f, step));
             let repeats = f.plus_int(trips, -1);
             for (total, sign, possible) in [(0, -1, range.low < 0), (1, 1, range.high > 0)] {

@@ -26,6 +26,9 @@ impl Window<'_, '_> {
             Op::Div if self.cx.f.as_int(node.args[1]) == Some(2) && self.range(node.args[0]).low >= 0 => {
                 self.average(node.args[0], 1)
             }
+            Op::Select | Op::Sub => {
+                self.as_absolute(value).and_then(|absolute| self.absolute_difference(self.cx.f[absolute].args[0]))
+            }
             Op::Abs => self.absolute_difference(node.args[0]),
             Op::Mul if bits == 64 => {
                 let signed = self.narrow_pair(node.args[0], node.args[1], 32, 64)?;
@@ -199,6 +202,23 @@ impl Window<'_, '_> {
             _ => return None,
         };
         self.narrowest_pair(a, b).map(|(bits, signed)| (a, b, bits, signed))
+    }
+
+    /// `a > b ? a - b : b - a` and `max(a, b) - min(a, b)`, as the absolute difference of narrow values.
+    pub fn as_absolute(&mut self, value: Value) -> Option<Value> {
+        let f = &mut *self.cx.f;
+        let [_, second, third] = f[value].args;
+        let inner = f[*f[value].args().first()?];
+        let [a, b, _] = inner.args;
+        (f.ty(value).is_int() && inner.args().len() == 2 && f.ty(a) == f.ty(value)).then_some(())?;
+        let spelled = match (f[value].op, inner.op) {
+            (Op::Select, Op::Lt | Op::Le) => [second, third] == [f.binary(Op::Sub, b, a), f.binary(Op::Sub, a, b)],
+            (Op::Sub, Op::Max) => second == f.binary(Op::Min, a, b),
+            _ => false,
+        };
+        spelled.then(|| self.narrowest_pair(a, b))??;
+        let difference = self.cx.f.binary(Op::Sub, a, b);
+        Some(self.cx.f.unary(Op::Abs, difference))
     }
 
     fn absolute_difference(&mut self, difference: Value) -> Option<Parts> {

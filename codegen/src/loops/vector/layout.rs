@@ -141,9 +141,21 @@ impl Layout {
         lanes: u32,
         combine: impl Fn(&mut Function, Value, Value) -> Value,
     ) -> Value {
+        let vector = Layout::reduce_to(f, parts, lanes, 1, combine);
+        extract(f, vector, 0)
+    }
+
+    /// Combines those of the first `lanes` lanes of each part that are equal modulo `left`.
+    pub fn reduce_to(
+        f: &mut Function,
+        parts: &[Value],
+        lanes: u32,
+        left: u32,
+        combine: impl Fn(&mut Function, Value, Value) -> Value,
+    ) -> Value {
         let mut vector = tree(f, parts, &combine);
         let mut lanes = lanes.min(f.ty(vector).lanes());
-        while lanes > 1 {
+        while lanes > left {
             let ty = f.ty(vector);
             lanes /= 2;
             vector = if ty.bits() > BLOCK_BITS && ty.lanes() == lanes * 2 {
@@ -154,7 +166,7 @@ impl Layout {
                 combine(f, vector, upper)
             };
         }
-        extract(f, vector, 0)
+        vector
     }
 
     /// Lane `lane`, an `i64`, of a value, in every lane of one part.

@@ -11,8 +11,8 @@ use crate::loops::nodes::Nodes;
 pub const MOST_INTERLEAVED: i64 = 8;
 
 /// The loads of one iteration that lie within one stride of each other.
-#[derive(Clone, Copy)]
-struct Group {
+#[derive(Clone, Copy, PartialEq)]
+pub struct Group {
     stream: usize,
     first: i64,
     /// The elements from the first to the last of them.
@@ -33,12 +33,14 @@ impl Window<'_, '_> {
     /// The address of `offset` in the iteration of the window, counted from `at.index`, that `iteration` gives.
     pub fn element_address(&mut self, stream: usize, iteration: i64, offset: i64) -> Value {
         let (f, stream) = (&mut *self.cx.f, &self.cx.plan.memory.streams[stream]);
-        let address = stream.address(f, self.at.index, iteration, offset);
-        let Some(&(counter, _)) = stream.inner.and_then(|inner| self.inner.get(&inner)) else { return address };
-        let step = f.resized(stream.index.inner_step, Type::I64, true);
-        let elements = f.times(counter, step);
-        let bytes = f.times_int(elements, stream.size());
-        f.plus(address, bytes)
+        let mut address = stream.address(f, self.at.index, iteration, offset);
+        for inner in self.cx.plan.body.enclosing(stream.inner) {
+            let step = f.resized(stream.index.inner_steps[self.cx.plan.body.inner_loops[inner].level], Type::I64, true);
+            let elements = f.times(self.inner[&inner].0, step);
+            let bytes = f.times_int(elements, stream.size());
+            address = f.plus(address, bytes);
+        }
+        address
     }
 
     /// The lowest address of `offset` in the window.
@@ -156,19 +158,32 @@ impl Window<'_, '_> {
         Some(pieces)
     }
 
+    /// The group of a loaded value and its place in it, if the group fills a lane of `bits` bits.
+    pub fn field_of_word(&self, value: Value, bits: u32) -> Option<(Group, i64)> {
+        let (from, layout) = (self.cx.f.ty(value).bits(), self.layout);
+        let (group, offset) = self.loaded_group(value, from)?;
+        let fills = group.stride * from == bits && layout.parts(from) * group.stride == layout.parts(bits);
+        (fills && !layout.is_padded(from) && !self.cx.scrambled).then_some((group, offset - group.first))
+    }
+
+    /// The registers of such a group, each with the bytes by which its fields lie higher than they should.
+    pub fn words(&mut self, group: Group) -> Vec<(Value, i64)> {
+        self.cx.usage.note("interleaved access");
+        let (registers, skipped) = (self.registers(group), self.overhang(group) * self.stream(group.stream).size());
+        registers
+            .iter()
+            .enumerate()
+            .map(|(at, &words)| (words, if at + 1 == registers.len() { skipped } else { 0 }))
+            .collect()
+    }
+
     /// A member of a group that is as wide as the lanes wanted, which shifts take out of it without a shuffle.
     pub fn extended_in_place(&mut self, value: Value, from: u32, to: u32, signed: bool) -> Option<Parts> {
-        let (group, offset) = self.loaded_group(value, from)?;
-        (group.stride * from == to && !self.layout.is_padded(from)).then_some(())?;
-        self.cx.usage.note("interleaved access");
-        let (registers, layout) = (self.registers(group), self.layout);
-        (registers.len() as u32 == layout.parts(to)).then_some(())?;
-        let (mut fields, member) = (Parts::new(), offset - group.first);
-        for (at, &register) in registers.iter().enumerate() {
-            let wide = recast(self.cx.f, register, Type::int(to));
-            let field = member + if at + 1 == registers.len() { self.overhang(group) } else { 0 };
-            fields.extend(self.field(&[wide], field, from, signed));
-        }
-        Some(fields)
+        let (group, field) = self.field_of_word(value, to).filter(|_| self.cx.f.ty(value).bits() == from)?;
+        let fields = self.words(group).into_iter().flat_map(|(words, skipped)| {
+            let words = recast(self.cx.f, words, Type::int(to));
+            self.field(&[words], field + skipped * 8 / i64::from(from), from, signed)
+        });
+        Some(fields.collect())
     }
 }

@@ -8,6 +8,7 @@
 //! ```
 
 mod by_lane;
+mod bytes;
 mod idioms;
 mod inner;
 mod interleave;
@@ -15,12 +16,14 @@ mod layout;
 mod linear;
 mod loads;
 mod masks;
+mod packed;
 mod ramps;
 mod reductions;
 mod scans;
 mod selections;
 mod shape;
 mod skeleton;
+mod sliding;
 mod state;
 mod stores;
 mod sums;
@@ -33,6 +36,7 @@ use adlc_ir::{Function, Label};
 use rustc_hash::FxHashMap;
 
 use self::window::{Context, Usage};
+use super::memory::Stream;
 use super::plan::{Fast, Plan};
 use super::remark::{Obstacle, Reason, Tail, Vectorized};
 
@@ -57,11 +61,11 @@ pub fn vectorize(
     let rerolled_overlaps = plan.copies().and_then(|copies| {
         let window = 2 * target.vector_bits() / plan.narrowest_bits() / copies as u32 + 2;
         let overlaps = plan.overlap_guards(f, window)?;
-        plan.reroll(f, copies).map(|()| overlaps)
+        plan.reroll(f, copies, target.vector_bits()).map(|()| overlaps)
     });
     let mut usage = Usage::default();
     if rerolled_overlaps.is_some() {
-        plan.body.assumes_no_overlap = true;
+        plan.body.for_vectors_only = true;
         usage.note("rerolled body");
     }
     let mut cx = Context {
@@ -81,6 +85,14 @@ pub fn vectorize(
     let overlaps = rerolled_overlaps.or_else(|| cx.plan.overlap_guards(cx.f, shape.window())).ok_or(unbounded)?;
     let mut fast = cx.plan.enter(cx.f, shape.least_trips(), &overlaps, slow);
     let loops = cx.assemble_loops(&shape, single, slow);
+    let streams = &cx.plan.memory.streams;
+    let behind = |read: &Stream, written: &Stream| {
+        read.array == written.array
+            && read.stride == written.stride
+            && read.stores.is_empty()
+            && !written.stores.is_empty()
+    };
+    fast.may_overlap = streams.iter().any(|read| streams.iter().any(|written| behind(read, written)));
     fast.rarely_left = shape.tail != Tail::Scalar;
     fast.stmts.extend(cx.prelude.drain(..).chain(loops));
     for feature in cx.plan.carried.iter().filter_map(|carried| carried.feature()) {

@@ -18,7 +18,7 @@ pub struct Ramp {
 
 impl Ramp {
     fn at(self, f: &mut Function, layout: Layout, index: Value) -> Value {
-        let first = Affine { start: self.start, step: self.step, inner_step: self.step }.at(f, index);
+        let first = Affine::new(f, self.start, self.step).at(f, index);
         let (first, lane_step) = (layout.splat(f, first, self.lane), layout.splat(f, self.lane_step, self.lane));
         let lanes = layout.constant(f, self.lane, |lane| lane)[0];
         let spaced = f.binary(Op::Mul, lanes, lane_step);

@@ -12,7 +12,7 @@ use crate::loops::nodes::Nodes;
 impl Fold {
     /// Whether this is a plain integer sum, which has a full register of partial sums and a scalar one.
     pub fn is_sum(&self) -> bool {
-        self.op == Op::Add && self.ty.is_int() && self.scale.is_none()
+        self.op == Op::Add && self.ty.is_int() && self.scale.is_none() && !self.keeps_lanes
     }
 
     pub fn combine(&self, f: &mut Function, newer: Value, older: Value) -> Value {

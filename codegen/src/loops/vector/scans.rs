@@ -7,11 +7,11 @@
 use adlc_ir::{Op, Stmt, Type, Value};
 
 use super::by_lane::from_lane;
-use super::layout::{Layout, Parts, extract, insert, zip_int};
+use super::layout::{Layout, Parts, extract, insert, zip, zip_int};
 use super::linear::{leap, power};
 use super::window::{Active, Context, Window};
-use crate::loops::carried::Origin;
-use crate::loops::fold::{Fold, Role, identity};
+use crate::loops::carried::{Class, Origin};
+use crate::loops::fold::{Fold, Role, as_bits, identity};
 use crate::loops::nodes::Nodes;
 
 /// The distances from which a scan adds terms, and last, results.
@@ -43,7 +43,7 @@ impl Context<'_> {
         let mut parts = Parts::from_elem(filler, history_length(layout, lane, distance));
         let unused = parts.len() as u32 * per_part - distance;
         let Origin::Stream { stream, offset, distance: 2.. } = carried.origin else {
-            let init = if lane.is_int() { f.resized(carried.init, lane, false) } else { carried.init };
+            let init = as_bits(f, carried.init, lane);
             return Parts::from_slice(&[insert(f, filler, init, per_part - 1)]);
         };
         let (stream, start) = (&self.plan.memory.streams[stream], f.long(0));
@@ -52,8 +52,9 @@ impl Context<'_> {
             let (part, position) = (((unused + iteration) / per_part) as usize, (unused + iteration) % per_part);
             let lanes = if position == 0 && stream.stride == Some(1) { per_part } else { 1 };
             let address = stream.address(f, start, iteration.into(), offset);
-            let loaded = f.pinned(Op::Load, Type::vector(lane, lanes), &[address], stream.alias_class);
+            let loaded = f.pinned(Op::Load, Type::vector(stream.ty, lanes), &[address], stream.alias_class);
             self.prelude.push(Stmt::Eval(loaded));
+            let loaded = if lanes == 1 { as_bits(f, loaded, lane) } else { super::layout::recast(f, loaded, lane) };
             parts[part] = match lanes {
                 1 => insert(f, parts[part], loaded, position),
                 _ => super::layout::resize(f, loaded, f.ty(filler).lanes()),
@@ -66,6 +67,13 @@ impl Context<'_> {
     pub fn start_history(&mut self, layout: Layout, at: usize) -> Parts {
         let (lane, carried) = (self.history_lane(at), self.plan.carried[at]);
         let latest = layout.splat(self.f, carried.init, lane);
+        if carried.turn.1 > 1 {
+            let others =
+                self.plan.carried.iter().filter(|other| matches!(other.class, Class::Copy { first } if first == at));
+            return Parts::from_slice(&[
+                others.fold(latest, |lanes, other| insert(self.f, lanes, other.init, other.turn.0))
+            ]);
+        }
         if carried.distance() == 1 { Parts::from_slice(&[latest]) } else { self.preceding(layout, at, lane, latest) }
     }
 
@@ -86,7 +94,10 @@ impl Context<'_> {
         let history = |distance| {
             std::iter::repeat_n(none, history_length(layout, fold.ty, distance) - first.len()).chain(first.clone())
         };
-        scan_distances(layout, fold, self.plan.carried[at].distance()).flat_map(history).collect()
+        let distances = scan_distances(layout, fold, self.plan.carried[at].distance());
+        let scales =
+            distances.clone().filter(|_| fold.scale_varies).map(|distance| history_length(layout, fold.ty, distance));
+        std::iter::repeat_n(none, scales.sum()).chain(distances.flat_map(history)).collect()
     }
 }
 
@@ -133,12 +144,17 @@ impl Window<'_, '_> {
                 *parts = zip_int(self.cx.f, Op::And, parts, (1 << fold.kept.0) - 1);
             }
         }
+        let ty = self.cx.f.ty(self.cx.plan.carried[at].current);
+        if ty.is_float() {
+            made[..2].iter_mut().flatten().for_each(|part| *part = super::layout::recast(self.cx.f, *part, ty));
+        }
         self.scans.insert(at, made.clone());
         made
     }
 
     pub fn advance_scan(&mut self, at: usize, fold: &Fold) -> Parts {
         let [_, next, held] = self.scan(at, fold);
+        let next: Parts = next.iter().map(|&part| super::layout::recast(self.cx.f, part, fold.ty)).collect();
         self.ending_in_last_active(held, &next)
     }
 
@@ -152,26 +168,59 @@ impl Window<'_, '_> {
         [current, next, Parts::from_slice(&[leap(self.cx.f, layout, fold, first, self.at.period)])]
     }
 
+    /// For each distance of a scan, what the sum from that far back is multiplied by, and by which operator.
+    /// Takes the histories that it needs from `histories`, and adds their successors to `held`.
+    fn scales(
+        &mut self,
+        fold: &Fold,
+        distance: u32,
+        histories: &mut impl Iterator<Item = Value>,
+        held: &mut Parts,
+    ) -> (Op, Vec<Parts>) {
+        let (layout, bits) = (self.layout, fold.ty.bits());
+        let distances = scan_distances(layout, fold, distance);
+        let Some(scale) = fold.scale else { return (Op::Mul, Vec::new()) };
+        if !fold.scale_varies {
+            let f = &mut *self.cx.f;
+            let factors = distances.map(|back| {
+                let steps = f.long((back / distance).into());
+                let factor = power(f, scale, steps);
+                layout.repeat(layout.splat(f, factor, fold.ty), bits)
+            });
+            return (Op::Mul, factors.collect());
+        }
+        // To multiply by 0 or 1 is to mask with 0 or -1.
+        let masks = self.range(scale).fits(1, false);
+        let (op, scale) = if masks { (Op::And, self.cx.f.unary(Op::Neg, scale)) } else { (Op::Mul, scale) };
+        let mut products = self.lanes(scale, bits);
+        let factors = distances.map(|back| {
+            let length = history_length(layout, fold.ty, back);
+            let line: Parts = histories.take(length).chain(products.clone()).collect();
+            held.extend_from_slice(&line[line.len() - length..]);
+            let older: Parts = (length..line.len()).map(|part| layout.delayed(self.cx.f, &line, part, back)).collect();
+            let longer = zip(self.cx.f, op, &products, &older);
+            std::mem::replace(&mut products, longer)
+        });
+        (op, factors.collect())
+    }
+
     fn slide(&mut self, at: usize, fold: &Fold) -> [Parts; 3] {
         let (layout, distance) = (self.layout, self.cx.plan.carried[at].distance());
         let mut sums = self.lanes(fold.term, fold.ty.bits());
-        let (f, mut histories) = (&mut *self.cx.f, self.held[at].iter().copied());
-        let (mut held, mut line) = (Parts::new(), Parts::new());
-        let distances = scan_distances(layout, fold, distance);
+        let (mut held, mut line, mut histories) = (Parts::new(), Parts::new(), self.held[at].iter().copied());
+        let (scale_op, scales) = self.scales(fold, distance, &mut histories, &mut held);
+        let (f, distances) = (&mut *self.cx.f, scan_distances(layout, fold, distance));
         let farthest = distances.clone().last();
-        for back in distances {
+        for (level, back) in distances.enumerate() {
             let length = history_length(layout, fold.ty, back);
             line = histories.by_ref().take(length).collect();
-            let steps = f.long((back / distance).into());
-            let factor = fold.scale.map(|scale| power(f, scale, steps)).map(|factor| layout.splat(f, factor, fold.ty));
-            for sum in &mut sums {
+            for (part, sum) in sums.iter_mut().enumerate() {
                 line.push(*sum);
                 let older = layout.delayed(f, &line, line.len() - 1, back);
-                let older = factor.map_or(older, |factor| f.binary(Op::Mul, older, factor));
-                let total = fold.combine(f, *sum, older);
-                *sum = total;
+                let older = scales.get(level).map_or(older, |factors| f.binary(scale_op, older, factors[part]));
+                *sum = fold.combine(f, *sum, older);
                 if let Some(last) = line.last_mut().filter(|_| Some(back) == farthest) {
-                    *last = total;
+                    *last = *sum;
                 }
             }
             held.extend_from_slice(&line[line.len() - length..]);

@@ -79,9 +79,11 @@ impl Carried {
     /// Whether a window may repeat or skip iterations, with their lanes off, without harm to the value.
     fn allows_overlap(&self) -> bool {
         match self.class {
-            Class::Induction | Class::Fold(Fold { role: Role::Reduce, .. }) | Class::Best(_) | Class::Latest { .. } => {
-                true
-            }
+            Class::Induction
+            | Class::Copy { .. }
+            | Class::Fold(Fold { role: Role::Reduce, .. })
+            | Class::Best(_)
+            | Class::Latest { .. } => true,
             Class::Delayed { .. } => !self.observed && !matches!(self.origin, Origin::Stream { .. }),
             _ => false,
         }
@@ -89,7 +91,9 @@ impl Carried {
 
     /// Whether the order of the lanes and the position of the window are nothing to the value.
     fn ignores_lane_order(&self) -> bool {
-        self.allows_overlap() && !matches!(self.class, Class::Fold(Fold { scale: Some(_), .. }) | Class::Delayed { .. })
+        self.turn.1 == 1
+            && self.allows_overlap()
+            && !matches!(self.class, Class::Fold(Fold { scale: Some(_), .. }) | Class::Delayed { .. })
     }
 
     pub fn is_weighted_sum(&self) -> bool {
@@ -100,6 +104,7 @@ impl Carried {
 impl Context<'_> {
     pub fn choose_shape(&mut self, limits: Limits) -> Result<(Shape, Single), Obstacle> {
         self.check_accesses()?;
+        self.find_sliding_loads();
         self.prepare();
         self.scrambled = self.may_scramble();
         let register_bits = self.target.vector_bits();
@@ -125,13 +130,15 @@ impl Context<'_> {
             single = self.single_loop(layout);
         }
         let shape = self.shape_around(layout, &single, limits.unroll, most_lanes)?;
+        let turns = self.plan.carried.iter().map(|carried| carried.turn.1).max().unwrap_or(1);
+        (layout.lanes >= turns).then_some(()).ok_or(Obstacle { pos, reason: Reason::Recurrence })?;
         Ok((if limits.lanes.is_some() { Shape { unroll: 1, aligned: None, ..shape } } else { shape }, single))
     }
 
     fn check_accesses(&mut self) -> Result<(), Obstacle> {
         for stream in self.plan.memory.streams.iter().filter(|stream| !matches!(stream.stride, Some(1 | -1))) {
             if let Some(store) =
-                stream.stores.iter().find(|store| !self.f.is_true(store.when) && !stream.stores_fill_stride())
+                stream.stores.iter().find(|store| !self.f.is_true(store.when) && !self.stores_interleaved(stream))
             {
                 return Err(Obstacle { pos: store.access.pos, reason: Reason::ConditionalStridedStore });
             }
@@ -163,7 +170,9 @@ impl Context<'_> {
     fn prepare(&mut self) {
         let (f, plan) = (&mut *self.f, &mut *self.plan);
         let direction: i64 = plan.memory.streams.iter().map(|stream| stream.stride.unwrap_or(0).signum()).sum();
-        self.mirrored = direction < 0 && plan.carried.iter().all(Carried::ignores_lane_order);
+        self.mirrored = direction < 0
+            && !plan.memory.indexed.iter().any(|indexed| indexed.slides)
+            && plan.carried.iter().all(Carried::ignores_lane_order);
         // A weighted sum needs the tail at the top of its window, and scans and bails need it at the bottom.
         if !plan.bails.is_empty() || !plan.carried.iter().all(Carried::allows_overlap) {
             for carried in plan.carried.iter_mut().filter(|carried| carried.is_weighted_sum()) {
@@ -172,7 +181,7 @@ impl Context<'_> {
                 }
             }
         }
-        for load in plan.memory.indexed.clone().iter().filter(|load| !load.is_store && load.highest.is_none()) {
+        for load in plan.memory.indexed.clone().iter().filter(|load| load.awaits_check()) {
             if let Some(&length) = plan.lengths.get(&load.access.array).filter(|_| !f.is_true(load.when)) {
                 let zero = f.int(Type::I32, 0);
                 let has_first = f.test(Op::LtU, zero, length);
@@ -228,7 +237,8 @@ impl Context<'_> {
         let jams = !plan.body.inner_loops.is_empty();
         let (tail, in_pairs) = self.choose_tail(layout, most_lanes);
         let wanted = if jams {
-            MOST_PARTS / layout.parts(widest(self.usage.all_bits))
+            let diverges = plan.body.inner_loops.iter().any(|inner| inner.divergence.is_some());
+            (MOST_PARTS >> u32::from(diverges)) / layout.parts(widest(self.usage.all_bits))
         } else {
             (AMPLE_CYCLES.max(split_chain) / cycles).ceil() as u32
         };
@@ -240,7 +250,7 @@ impl Context<'_> {
             .memory
             .indexed
             .iter()
-            .any(|indexed| indexed.highest.is_none() && (indexed.is_store || !plan.bails.is_empty()));
+            .any(|indexed| indexed.is_store || indexed.awaits_check() && !plan.bails.is_empty());
         let stateless = plan.carried.iter().all(|carried| matches!(carried.class, Class::Induction));
         if jumps_inside || jams && (shares_test || !stateless) {
             unroll = 1;
@@ -301,7 +311,10 @@ impl Context<'_> {
             self.plan.carried.iter().all(Carried::allows_overlap) && (!in_place || 2 * layout.lanes <= most_lanes);
         let conditional = streams.iter().flat_map(|stream| &stream.stores).any(|store| !self.f.is_true(store.when));
         // Without mask registers a masked store is slow, but rows of a nest are often shorter than a vector.
+        let whole_turns = self.plan.carried.iter().any(|carried| carried.turn.1 > 1 && !carried.allows_overlap());
         match () {
+            // Each window is one iteration of the source, so none is left over.
+            _ if whole_turns => (Tail::Scalar, false),
             _ if maskable
                 && (layout.masks
                     || self.plan.nest.is_some()

@@ -1,8 +1,8 @@
 //! The life of each class of carried value in registers: start, advance, split among unrolled copies, merge, finish.
 
-use adlc_ir::{Op, Type, Value};
+use adlc_ir::{Op, Value};
 
-use super::layout::{Layout, Parts};
+use super::layout::{Layout, Parts, extract};
 use super::values::lane_type;
 use super::window::{Context, State, Window};
 use crate::loops::carried::{Carried, Class};
@@ -29,7 +29,7 @@ impl Context<'_> {
     fn start_one(&mut self, layout: Layout, at: usize) -> Parts {
         let carried = self.plan.carried[at];
         match carried.class {
-            Class::Induction => Parts::new(),
+            Class::Induction | Class::Copy { .. } => Parts::new(),
             Class::Counter { .. } | Class::Serial => Parts::from_slice(&[carried.init]),
             Class::Delayed { .. } => self.start_history(layout, at),
             Class::Fold(fold) => match fold.role {
@@ -79,11 +79,25 @@ impl Context<'_> {
         merged
     }
 
+    /// The value of one of the accumulators that take turns in the lanes of `first`.
+    fn finish_turn(&mut self, layout: Layout, held: &[Value], first: usize, at: usize) -> Value {
+        let Carried { init, turn: (turn, copies), .. } = self.plan.carried[at];
+        let per_part = layout.per_part(self.f.ty(init).bits());
+        let Class::Fold(fold) = self.plan.carried[first].class else {
+            return extract(self.f, held[(turn / per_part) as usize], turn % per_part);
+        };
+        let totals = Layout::reduce_to(self.f, held, per_part, copies, |f, a, b| fold.combine(f, a, b));
+        let total = extract(self.f, totals, turn);
+        self.f.binary(fold.whole_op, total, init)
+    }
+
     /// The scalar value of a carried value that is not an induction.
     pub fn finish(&mut self, layout: Layout, state: &State, at: usize) -> Value {
         let carried = self.plan.carried[at];
         match carried.class {
             Class::Induction => carried.init,
+            Class::Copy { first } => self.finish_turn(layout, &state[first], first, at),
+            _ if carried.turn.1 > 1 => self.finish_turn(layout, &state[at], at, at),
             Class::Counter { .. } | Class::Serial => state[at][0],
             Class::Delayed { .. } => self.finish_history(layout, at, &state[at]),
             Class::Fold(fold) => self.finish_fold(layout, &carried, &fold, &state[at]),
@@ -111,6 +125,10 @@ impl Window<'_, '_> {
                         return Some(if is_current { current } else { next });
                     }
                 }
+                Class::Induction if is_current => {
+                    let init = carried.init;
+                    return Some(self.whole(init));
+                }
                 Class::Delayed { .. } if is_current => return Some(self.delayed(at)),
                 Class::Serial if is_current => {
                     let lane = lane_type(self.cx.f.ty(value));
@@ -127,7 +145,11 @@ impl Window<'_, '_> {
                 Place::Stream { stream, offset } => self.stream_lanes(stream, offset),
                 Place::Indexed(at) => {
                     let load = self.cx.plan.memory.indexed[at];
-                    self.looked_up(load).unwrap_or_else(|| self.gathered(load))
+                    if load.slides {
+                        self.slid(load)
+                    } else {
+                        self.looked_up(load).unwrap_or_else(|| self.gathered(load))
+                    }
                 }
             }),
             Op::Param => self.inner_lanes(value),
@@ -140,15 +162,9 @@ impl Window<'_, '_> {
         let carried = self.cx.plan.carried[at];
         self.cx.f.set_pos(self.cx.f.pos(carried.next));
         match carried.class {
-            Class::Induction => Parts::new(),
+            Class::Induction | Class::Copy { .. } => Parts::new(),
             Class::Serial => Parts::from_slice(&[self.scalar(carried.next, self.layout.lanes - 1)]),
-            Class::Counter { when } => {
-                let packed = self.cx.plan.memory.indexed.iter().find(|store| store.counter == Some(at));
-                let mask = self.active_mask(when, packed.map_or(32, |store| store.access.ty.bits()));
-                let count = self.count_lanes(&mask);
-                let count = self.cx.f.resized(count, Type::I32, true);
-                Parts::from_slice(&[self.cx.f.plus(self.held[at][0], count)])
-            }
+            Class::Counter { .. } => self.advance_counter(at),
             Class::Delayed { .. } => self.advance_history(at),
             Class::Fold(fold @ Fold { role: Role::Reduce, .. }) => self.advance_reduction(&fold, &self.held[at]),
             Class::Fold(fold) => self.advance_scan(at, &fold),

@@ -1,14 +1,13 @@
-//! Stores: unit, reversed, interleaved, conditional and packed.
+//! Stores: unit, reversed, interleaved and conditional.
 
-use adlc_ir::{Label, Op, Stmt, Type, Value, Values};
+use adlc_ir::{Op, Stmt, Type, Value, Values};
 
 use super::interleave::shortcut;
-use super::layout::{Parts, resize, zip};
+use super::layout::{Parts, literal, resize, zip};
 use super::loads::MOST_INTERLEAVED;
-use super::window::{Active, Window};
-use crate::loops::carried::Class;
+use super::window::{Active, Context, Window};
 use crate::loops::clamp::low_source;
-use crate::loops::memory::{Indexed, Stream, StreamStore, indexed_address};
+use crate::loops::memory::{Stream, StreamStore};
 use crate::loops::nodes::Nodes;
 
 impl Stream {
@@ -17,6 +16,19 @@ impl Stream {
         let (Some(stride), [first, .., last]) = (self.stride.map(i64::abs), &self.stores[..]) else { return false };
         let contiguous = self.stores.len() as i64 == stride && (first.offset - last.offset).abs() == stride - 1;
         contiguous && stride <= MOST_INTERLEAVED && self.stores.iter().all(|store| store.when == first.when)
+    }
+}
+
+impl Context<'_> {
+    /// Whether a strided stream's stores are made by interleaving. Gaps must be masked, since they may be outside the array.
+    pub fn stores_interleaved(&self, stream: &Stream) -> bool {
+        let (Some(stride), Some(first), Some(last)) =
+            (stream.stride.map(i64::abs), stream.stores.first(), stream.stores.last())
+        else {
+            return false;
+        };
+        let within = stride <= MOST_INTERLEAVED && (first.offset - last.offset).abs() < stride;
+        within && (stream.stores_fill_stride() || self.has_masked(Op::StoreMasked, stream.ty))
     }
 }
 
@@ -38,7 +50,7 @@ impl Window<'_, '_> {
                 Some(1 | -1) => {
                     stores.iter().for_each(|store| self.store_group(stream, std::slice::from_ref(store), &mut stmts))
                 }
-                _ if self.stream(stream).stores_fill_stride() => self.store_group(stream, &stores, &mut stmts),
+                _ if self.cx.stores_interleaved(self.stream(stream)) => self.store_group(stream, &stores, &mut stmts),
                 _ => self.store_by_lane(stream, &stores, &mut stmts),
             }
             self.place_stores(stmts);
@@ -58,27 +70,34 @@ impl Window<'_, '_> {
         if members.len() == 1 { members.swap_remove(0) } else { self.interleave(members) }
     }
 
-    /// Stores adjacent elements that fill a stride.
+    /// Stores elements that lie within one stride.
     fn store_group(&mut self, stream: usize, stores: &[StreamStore], stmts: &mut Vec<Stmt>) {
         let (layout, &Stream { ty: lane, alias_class, stride, .. }) = (self.layout, self.stream(stream));
-        let (bits, when) = (lane.bits(), stores[0].when);
-        let mut stores = stores.to_vec();
-        stores.sort_by_key(|store| store.offset);
-        let members = stores.iter().map(|store| self.lanes(store.access.value, bits)).collect();
-        let mut registers = self.in_memory_order(stream, members);
-        let moved = |store: &StreamStore| self.cx.f[low_source(self.cx.f, store.access.value, bits)].args().len() <= 1;
-        if stores.len() > 1 && stores.iter().all(moved) {
-            registers.iter_mut().for_each(|register| *register = shortcut(self.cx.f, *register));
-        }
+        let (bits, count, never) = (lane.bits(), stride.map_or(1, i64::abs), self.cx.f.bool(false));
+        let lowest = stores.iter().map(|store| store.offset).min().unwrap_or_default();
+        let at_offset = |offset| stores.iter().find(|store| store.offset == offset);
+        let whens: Values =
+            (lowest..lowest + count).map(|offset| at_offset(offset).map_or(never, |store| store.when)).collect();
+        // A gap is masked off, so any value will do for it.
+        let members: Vec<&StreamStore> =
+            (lowest..lowest + count).map(|offset| at_offset(offset).unwrap_or(&stores[0])).collect();
+        let registers = self.group_of_word(stream, &members).unwrap_or_else(|| {
+            let lanes = members.iter().map(|store| self.lanes(store.access.value, bits)).collect();
+            let registers = self.in_memory_order(stream, lanes);
+            let moved =
+                |store: &StreamStore| self.cx.f[low_source(self.cx.f, store.access.value, bits)].args().len() <= 1;
+            let permutes = count > 1 && (stores.iter().all(moved) || stores.len() == 1);
+            registers.iter().map(|&register| if permutes { shortcut(self.cx.f, register) } else { register }).collect()
+        });
         self.works_at(bits);
-        let mut masks = (!self.cx.f.is_true(when)).then(|| self.store_mask(stream, when, stores.len()));
+        let mut masks = whens.iter().any(|&when| !self.cx.f.is_true(when)).then(|| self.store_mask(stream, &whens));
         let blends = !self.cx.has_masked(Op::StoreMasked, lane);
         if self.at.masked || masks.is_some() && !blends {
-            let (active, count) = (if self.at.masked { self.at.active } else { Active::All }, stores.len() as u32);
+            let (active, count) = (if self.at.masked { self.at.active } else { Active::All }, count as u32);
             let range = self.element_range(active, stride < Some(0), bits, count, layout.lanes * count);
             masks = masks.into_iter().chain(range).reduce(|a, b| zip(self.cx.f, Op::And, &a, &b));
         }
-        let (start, per_part) = (self.lowest_address(stream, stores[0].offset), layout.per_part(bits));
+        let (start, per_part) = (self.lowest_address(stream, lowest), layout.per_part(bits));
         let varies = !self.is_invariant(stores[0].access.value);
         let f = &mut *self.cx.f;
         f.set_pos(stores[0].access.pos);
@@ -107,20 +126,23 @@ impl Window<'_, '_> {
         }
     }
 
-    /// A condition in the order of a stream's memory, repeated for each of `members` adjacent elements.
-    fn store_mask(&mut self, stream: usize, when: Value, members: usize) -> Parts {
+    /// The conditions of adjacent elements, in the order of a stream's memory.
+    fn store_mask(&mut self, stream: usize, whens: &[Value]) -> Parts {
         let (layout, bits) = (self.layout, self.stream(stream).ty.bits());
+        if let Some(on) = whens.iter().map(|&when| self.cx.f.as_int(when)).collect::<Option<Vec<i64>>>() {
+            let (per_part, count) = (i64::from(layout.per_part(bits)), on.len() as i64);
+            let register = |at: i64| {
+                literal(self.cx.f, layout.mask_ty(bits), |lane| -on[((at * per_part + lane) % count) as usize])
+            };
+            return (0..i64::from(layout.parts(bits)) * count).map(register).collect();
+        }
         self.cx.usage.note("conditional store");
-        let mask = self.mask(when, bits);
-        if members == 1 && !self.is_flipped(stream) {
-            return mask;
+        if !layout.masks || whens.len() == 1 && !self.is_flipped(stream) {
+            let masks = whens.iter().map(|&when| self.mask(when, bits)).collect();
+            return self.in_memory_order(stream, masks);
         }
-        if !layout.masks {
-            return self.in_memory_order(stream, vec![mask; members]);
-        }
-        let flags = self.lanes(when, bits);
-        let (flags, zero) =
-            (self.in_memory_order(stream, vec![flags; members]), self.cx.f.int(layout.ty(Type::int(bits)), 0));
+        let flags = whens.iter().map(|&when| self.lanes(when, bits)).collect();
+        let (flags, zero) = (self.in_memory_order(stream, flags), self.cx.f.int(layout.ty(Type::int(bits)), 0));
         flags.iter().map(|&flags| layout.compare(self.cx.f, Op::Ne, flags, zero)).collect()
     }
 
@@ -139,76 +161,5 @@ impl Window<'_, '_> {
                 )));
             }
         }
-    }
-
-    fn packed_stores(&self) -> Vec<Indexed> {
-        self.cx.plan.memory.indexed.iter().filter(|indexed| indexed.is_store).copied().collect()
-    }
-
-    /// For each part, the lanes that a packed store writes, and how many they are.
-    fn packed_lanes(&mut self, store: &Indexed) -> Vec<(Value, Value)> {
-        let counter = store.counter.map(|counter| self.cx.plan.carried[counter].class);
-        let Some(Class::Counter { when }) = counter else { unreachable!("any other indexed store is an obstacle") };
-        let bits = store.access.ty.bits();
-        let mut masks = self.active_mask(when, bits);
-        if self.cx.f.is_true(store.when) {
-            // The last iteration leaves its value behind even if the counter does not move past it.
-            let count = if let Active::First(count) = self.at.active {
-                count
-            } else {
-                self.cx.f.long(self.layout.lanes.into())
-            };
-            let before = self.cx.f.plus_int(count, -1);
-            let [upto, before] =
-                [count, before].map(|count| self.lane_range(Active::First(count), false, bits).unwrap_or_default());
-            let last = zip(self.cx.f, Op::Xor, &upto, &before);
-            masks = zip(self.cx.f, Op::Or, &masks, &last);
-        }
-        masks.iter().map(|&mask| (mask, self.count_lanes(&[mask]))).collect()
-    }
-
-    pub fn count_lanes(&mut self, masks: &[Value]) -> Value {
-        let f = &mut *self.cx.f;
-        masks.iter().fold(f.long(0), |count, &mask| {
-            let lanes = f.pure(Op::MaskBits, Type::I64, &[mask]);
-            let on = f.unary(Op::Popcount, lanes);
-            f.plus(count, on)
-        })
-    }
-
-    fn first_packed_index(&mut self, store: &Indexed) -> Value {
-        let count = self.held[store.counter.unwrap_or_default()][0];
-        self.cx.plan.packed_index(self.cx.f, store, count)
-    }
-
-    /// Bails unless all that the window packs will fit.
-    pub fn check_packed_stores(&mut self, (label, args): (Label, &Values)) {
-        for store in self.packed_stores() {
-            let (lanes, first) = (self.packed_lanes(&store), self.first_packed_index(&store));
-            let f = &mut *self.cx.f;
-            let [first, length] =
-                [first, self.cx.plan.lengths[&store.access.array]].map(|value| f.resized(value, Type::I64, false));
-            let end = lanes.iter().fold(first, |end, &(_, count)| f.plus(end, count));
-            let fits = f.test(Op::LeU, end, length);
-            self.loads[0].push(f.jump_unless(fits, label, args.clone()));
-        }
-    }
-
-    fn store_packed(&mut self, store: &Indexed) {
-        let (lanes, parts) = (self.packed_lanes(store), self.whole(store.access.value));
-        let first = self.first_packed_index(store);
-        self.works_at(store.access.ty.bits());
-        let f = &mut *self.cx.f;
-        let mut address = indexed_address(f, &store.access, first);
-        let stores = lanes.into_iter().zip(parts).map(|((mask, count), part)| {
-            let (packed, filled) =
-                (f.pure(Op::Compress, f.ty(part), &[part, mask]), f.pure(Op::FirstLanes, f.ty(mask), &[count]));
-            let stored = f.pinned(Op::StoreMasked, Type::VOID, &[address, packed, filled], store.access.alias_class);
-            let bytes = f.times_int(count, store.access.ty.bytes().into());
-            address = f.plus(address, bytes);
-            Stmt::Eval(stored)
-        });
-        let stores = stores.collect();
-        self.place_stores(stores);
     }
 }

@@ -4,8 +4,8 @@ use adlc_ir::{Op, Type, Value};
 
 use super::layout::{Parts, blend, recast, tree, zip, zip_int};
 use super::window::{Active, Window};
-use crate::loops::carried::counted_condition;
 use crate::loops::clamp::low_source;
+use crate::loops::counters::counted_condition;
 use crate::loops::fold::Fold;
 use crate::loops::nodes::{Nodes, deep};
 
@@ -50,7 +50,8 @@ impl Window<'_, '_> {
     fn add_term(&mut self, sum: &mut Sum, term: Term) {
         let bits = sum.ty.lane_bits();
         let value = low_source(self.cx.f, term.value, bits);
-        let (value, term) = (self.uncast(value), Term { value, ..term });
+        let (uncast, term) = (self.uncast(value), Term { value, ..term });
+        let value = self.as_absolute(uncast).unwrap_or(uncast);
         let node = self.cx.f[value];
         let [a, b, c] = node.args;
         // The parts of a narrower sum may be added separately only if it does not wrap.
@@ -158,8 +159,8 @@ impl Window<'_, '_> {
 
     /// Counts the lanes in which a condition holds.
     fn add_count(&mut self, sum: &mut Sum, term: Term) -> Option<()> {
-        let minus_one = self.cx.f.as_int(term.value) == Some(-1);
-        let cond = if minus_one { self.cx.f.bool(true) } else { counted_condition(self.cx.f, term.value)? };
+        let (cond, minus_one) =
+            [1, -1].into_iter().find_map(|by| Some((counted_condition(self.cx.f, term.value, by)?, by < 0)))?;
         let (when, negative) = (self.cx.f.binary(Op::And, term.when, cond), term.negative != minus_one);
         let (masks, bits) = self.active_lanes_where(when);
         if self.layout.masks && bits == sum.ty.lane_bits() {

@@ -60,6 +60,9 @@ impl Window<'_, '_> {
         if let Some(affine) = self.cx.plan.facts.affine(self.cx.f, value).filter(|_| sources & INNER == 0) {
             return self.affine_lanes(affine, bits);
         }
+        if let Some(parts) = self.word_of_group(value, bits) {
+            return parts;
+        }
         if node.ty.is_int() && self.natural_bits(value) < bits && !self.only_adds_loads(value) {
             let from = self.natural_bits(value);
             let signed = self.range(value).low < 0;

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::layout::{Layout, Parts, tree, zip};
 use super::ramps::Ramp;
+use crate::loops::memory::Indexed;
 use crate::loops::nodes::Nodes;
 use crate::loops::plan::Plan;
 
@@ -129,10 +130,7 @@ impl Context<'_> {
             inner: FxHashMap::default(),
             inner_values: FxHashMap::default(),
         };
-        // A window that is not masked stores from every lane, so every lane must pass.
-        window.at.active = if at.masked { at.active } else { Active::All };
         let mut hit = window.bails(bail);
-        window.at.active = at.active;
         let done = hit.take_if(|_| at.stops_short).map(|hit| window.stop_at(hit, bail));
         window.check_packed_stores(bail);
         window.store_all();
@@ -147,10 +145,14 @@ impl Context<'_> {
 impl Window<'_, '_> {
     /// Places a load before store `latest` at the latest, or in the inner loop that repeats it.
     pub fn place_load(&mut self, load: Value, latest: usize, inner: Option<usize>) -> Value {
+        self.place(Stmt::Eval(load), latest, inner);
+        load
+    }
+
+    pub fn place(&mut self, stmt: Stmt, latest: usize, inner: Option<usize>) {
         let slot = if self.at.eager { 0 } else { latest.min(self.stores.len()) };
         let repeated = inner.and_then(|inner| self.inner.get_mut(&inner));
-        repeated.map_or(&mut self.loads[slot], |(_, stmts)| stmts).push(Stmt::Eval(load));
-        load
+        repeated.map_or(&mut self.loads[slot], |(_, stmts)| stmts).push(stmt);
     }
 
     pub fn place_stores(&mut self, stores: Vec<Stmt>) {
@@ -165,19 +167,19 @@ impl Window<'_, '_> {
 
     fn bails(&mut self, (label, args): (Label, &Values)) -> Option<(Parts, u32)> {
         // An index must pass its check before the next test can load through it.
-        let in_order = self.cx.plan.memory.indexed.iter().any(|indexed| !indexed.is_store && indexed.highest.is_none());
+        let in_order = self.cx.plan.memory.indexed.iter().any(Indexed::awaits_check);
         let mut any = self.cx.f.bool(false);
         for at in 0..self.cx.plan.bails.len() {
             let when = self.cx.plan.bails[at].when;
             if in_order {
-                let (hit, _) = self.active_lanes_where(when);
+                let (hit, _) = self.running_lanes_where(when);
                 let hit = any_lane(self.cx.f, &hit);
                 self.loads[0].push(self.cx.f.jump_if(hit, label, args.clone()));
             } else {
                 any = self.cx.f.binary(Op::Or, any, when);
             }
         }
-        (self.cx.f.as_int(any) != Some(0)).then(|| self.active_lanes_where(any))
+        (self.cx.f.as_int(any) != Some(0)).then(|| self.running_lanes_where(any))
     }
 
     /// Turns off the first iteration that bails and all after it, and returns how many are left.
@@ -195,6 +197,17 @@ impl Window<'_, '_> {
         done
     }
 
+    fn running_lanes_where(&mut self, cond: Value) -> (Parts, u32) {
+        let bits = self.mask_bits(cond);
+        (self.running_mask(cond, bits), bits)
+    }
+
+    /// Like [`Window::active_mask`], for the lanes that store: in a window that is not masked, all of them.
+    pub fn running_mask(&mut self, cond: Value, bits: u32) -> Parts {
+        let running = if self.at.masked { self.at.active } else { Active::All };
+        self.mask_within(running, cond, bits)
+    }
+
     /// The active lanes in which `cond` holds, at whatever width is cheapest.
     pub fn active_lanes_where(&mut self, cond: Value) -> (Parts, u32) {
         let bits = self.mask_bits(cond);
@@ -203,8 +216,12 @@ impl Window<'_, '_> {
 
     /// The active lanes in which `cond` holds, without padding, for lanes of `bits` bits.
     pub fn active_mask(&mut self, cond: Value, bits: u32) -> Parts {
+        self.mask_within(self.at.active, cond, bits)
+    }
+
+    fn mask_within(&mut self, active: Active, cond: Value, bits: u32) -> Parts {
         let mask = self.mask(cond, bits);
-        match self.lane_range(self.at.active, self.cx.mirrored, bits) {
+        match self.lane_range(active, self.cx.mirrored, bits) {
             Some(active) => zip(self.cx.f, Op::And, &active, &mask),
             None => mask,
         }

@@ -1,8 +1,11 @@
 //! If-conversion: turns a loop's statements into a [`Body`].
 
+mod inner;
+
 use adlc_ir::{Function, Label, Op, Region, Stmt, Value, Values};
 
-use super::body::{Access, Action, Body, InnerLoop, Step, Variable};
+use self::inner::Cell;
+use super::body::{Access, Action, Body, Step, Variable};
 use super::clamp::as_clamp;
 use super::logic::{first_match, implies};
 use super::nodes::{Nodes, Rewriter, deep, map_fault};
@@ -10,8 +13,6 @@ use super::remark::Reason;
 
 /// Several analyses compare steps in pairs, so larger bodies are left as they are.
 const MOST_STATEMENTS: u32 = 2048;
-/// Inner loops that run a constant number of times, up to this, are unrolled.
-const MOST_UNROLLED_TRIPS: u32 = 16;
 
 /// A jump to a label inside the loop that has not been reached yet.
 struct Pending {
@@ -29,18 +30,20 @@ struct Flattener<'a> {
     open_labels: Vec<Label>,
     inner: Option<usize>,
     leaving: bool,
-    across_stores: bool,
+    mode: Mode,
+    cell: Option<Cell>,
     statements: u32,
 }
 
-/// Flattens a loop. With `across_stores`, an element keeps its known value even past stores to other arrays.
-pub fn flatten(
-    f: &mut Function,
-    label: Label,
-    inits: &[Value],
-    region: Region,
-    across_stores: bool,
-) -> Result<Body, Reason> {
+#[derive(Clone, Copy)]
+pub struct Mode {
+    /// Whether an element keeps its known value even past stores to other arrays.
+    pub across_stores: bool,
+    /// Whether inner loops may end at different times for different iterations of the outer one.
+    pub diverges: bool,
+}
+
+pub fn flatten(f: &mut Function, label: Label, inits: &[Value], region: Region, mode: Mode) -> Result<Body, Reason> {
     let mut flattener = Flattener {
         body: Body { pos: f[label].pos, ..Body::default() },
         f,
@@ -49,22 +52,28 @@ pub fn flatten(
         open_labels: Vec::new(),
         inner: None,
         leaving: false,
-        across_stores,
+        mode,
+        cell: None,
         statements: 0,
     };
     let stmts = flattener.f[region].clone();
-    flattener.body.variables = flattener.iteration(label, inits, &stmts)?;
+    flattener.body.variables = flattener.iteration(label, &flattener.f[label].params.clone(), inits, &stmts)?;
     Ok(flattener.body)
 }
 
 impl Flattener<'_> {
-    /// Walks one iteration of the loop `label`, whose parameters stand for themselves.
-    fn iteration(&mut self, label: Label, inits: &[Value], stmts: &[Stmt]) -> Result<Vec<Variable>, Reason> {
-        let params = self.f[label].params.clone();
-        params.iter().for_each(|&param| self.rewriter.bind(param, param));
+    /// Walks one iteration of the loop `label`, with `currents` for its parameters.
+    fn iteration(
+        &mut self,
+        label: Label,
+        currents: &[Value],
+        inits: &[Value],
+        stmts: &[Stmt],
+    ) -> Result<Vec<Variable>, Reason> {
+        self.bind_params(label, currents);
         let always = self.f.bool(true);
         let nexts = self.labelled(label, stmts, always)?.ok_or(Reason::NothingToDo)?;
-        Ok(params
+        Ok(currents
             .iter()
             .zip(inits)
             .zip(nexts)
@@ -197,23 +206,33 @@ impl Flattener<'_> {
         leaves
     }
 
-    fn access(&mut self, value: Value, when: Value) -> Result<(), Reason> {
+    fn source_access(&mut self, value: Value) -> Result<Access, Reason> {
         let node = self.f[value];
         let address = self.f[node.args[0]];
         if address.op != Op::Element || !matches!(node.op, Op::Load | Op::Store) {
             return Err(Reason::NothingToDo);
         }
         let [array, index] = [0, 1].map(|slot| self.rewrite(address.args[slot]));
-        let mut access = Access { array, index, value, ty: node.ty, alias_class: node.imm, pos: self.f.pos(value) };
-        if node.op == Op::Load {
-            let loaded = self.load(access, when);
-            self.rewriter.bind(value, loaded);
-        } else if self.inner.is_none() {
-            access.value = self.rewrite(node.args[1]);
-            access.ty = self.f.ty(access.value);
-            self.push(Action::Store(access), when);
-        } else {
+        let ty = if node.op == Op::Load { node.ty } else { self.f.ty(node.args[1]) };
+        Ok(Access { array, index, value, ty, alias_class: node.imm, pos: self.f.pos(value) })
+    }
+
+    fn access(&mut self, value: Value, when: Value) -> Result<(), Reason> {
+        let (node, access) = (self.f[value], self.source_access(value)?);
+        let cell = self.cell.filter(|cell| cell.element.same_element(&access));
+        if cell.is_some() && self.inner.is_some_and(|inner| self.body.inner_loops[inner].level > 0) {
             return Err(Reason::InnerLoop);
+        }
+        if node.op == Op::Load {
+            let loaded = cell.map_or_else(|| self.load(access, when), |cell| cell.value);
+            self.rewriter.bind(value, loaded);
+            return Ok(());
+        }
+        let stored = self.rewrite(node.args[1]);
+        match cell {
+            Some(cell) => self.cell = Some(Cell { value: self.f.choose(when, stored, cell.value), ..cell }),
+            None if self.inner.is_none() => self.push(Action::Store(Access { value: stored, ..access }), when),
+            None => return Err(Reason::InnerLoop),
         }
         Ok(())
     }
@@ -222,23 +241,26 @@ impl Flattener<'_> {
     fn load(&mut self, mut access: Access, when: Value) -> Value {
         let mut overwrites: Vec<(Value, Value)> = Vec::new();
         let (mut known, mut reloaded, mut crossed) = (None, false, false);
-        for step in self.body.steps.iter().rev().filter(|step| !step.leaving && !self.leaving) {
+        // A step of an inner loop that has ended is of no use.
+        let visible =
+            |step: &&Step| !step.leaving && !self.leaving && (step.inner == self.inner || step.inner.is_none());
+        for step in self.body.steps.iter().rev().filter(visible) {
             match &step.action {
                 Action::Store(store) if store.same_element(&access) => {
-                    self.body.assumes_no_overlap |= crossed;
+                    self.body.for_vectors_only |= crossed;
                     if implies(self.f, when, step.when) {
                         known = Some(store.value);
                         break;
                     }
                     overwrites.push((step.when, store.value));
                 }
-                Action::Store(store) if store.alias_class == access.alias_class && !self.across_stores => {
+                Action::Store(store) if store.alias_class == access.alias_class && !self.mode.across_stores => {
                     overwrites.clear();
                     break;
                 }
                 Action::Store(store) => crossed |= store.alias_class == access.alias_class,
                 Action::Load(load) if load.same_element(&access) && implies(self.f, when, step.when) => {
-                    self.body.assumes_no_overlap |= crossed;
+                    self.body.for_vectors_only |= crossed;
                     (known, reloaded) = (Some(load.value), crossed);
                     break;
                 }
@@ -255,61 +277,6 @@ impl Flattener<'_> {
             self.push(Action::Load(access), when);
         }
         overwrites.iter().rev().fold(access.value, |older, &(when, stored)| self.f.choose(when, stored, older))
-    }
-
-    fn inner_loop(&mut self, label: Label, inits: &[Value], stmts: &[Stmt], when: Value) -> Result<(), Reason> {
-        let inits = self.rewriter.rewrite_all(self.f, inits);
-        let (cond, out, results, repeated) = match first_exit(self.f, stmts) {
-            Some((cond, Stmt::Jump { label, args }, rest)) if self.open_labels.contains(&label) => {
-                (cond, label, args, rest)
-            }
-            _ => return Err(Reason::InnerLoop),
-        };
-        let (steps, pending) = (self.body.steps.len(), self.pending.len());
-        if !self.unroll(label, inits.clone(), cond, repeated, when)? {
-            if self.inner.is_some() || self.leaving {
-                return Err(Reason::InnerLoop);
-            }
-            self.body.steps.truncate(steps);
-            self.pending.truncate(pending);
-            self.inner = Some(self.body.inner_loops.len());
-            let variables = self.iteration(label, &inits, repeated)?;
-            self.inner = None;
-            let ends = self.rewrite(cond);
-            let after = self.f.label_for(&inits);
-            let results = self.f[after].params.to_vec();
-            self.bind_params(label, &results);
-            self.body.inner_loops.push(InnerLoop { variables, results, goes_on: self.f.unary(Op::Not, ends) });
-        }
-        if self.pending.len() > pending {
-            return Err(Reason::InnerLoop);
-        }
-        self.jump(out, &results);
-        Ok(())
-    }
-
-    /// Walks an inner loop once for each iteration, if its exit test is a constant each time and soon true.
-    fn unroll(
-        &mut self,
-        label: Label,
-        mut values: Values,
-        ends: Value,
-        stmts: &[Stmt],
-        when: Value,
-    ) -> Result<bool, Reason> {
-        for trips in 0..=MOST_UNROLLED_TRIPS {
-            self.bind_params(label, &values);
-            let ends = self.rewrite(ends);
-            match self.f.as_int(ends) {
-                Some(0) => values = self.labelled(label, stmts, when)?.ok_or(Reason::InnerLoop)?,
-                Some(_) => {
-                    self.body.unrolled_trips = self.body.unrolled_trips.max(trips.max(1));
-                    return Ok(true);
-                }
-                None => break,
-            }
-        }
-        Ok(false)
     }
 }
 

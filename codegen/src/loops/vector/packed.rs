@@ -1,0 +1,121 @@
+//! Stores that pack the values of some lanes together.
+
+use adlc_ir::{Label, Op, Stmt, Type, Value, Values};
+
+use super::layout::{Parts, literal, zip};
+use super::window::{Active, Window};
+use crate::loops::carried::Class;
+use crate::loops::memory::{Indexed, indexed_address};
+use crate::loops::nodes::Nodes;
+
+impl Window<'_, '_> {
+    pub fn packed_stores(&self) -> Vec<Indexed> {
+        self.cx.plan.memory.indexed.iter().filter(|indexed| indexed.is_store).copied().collect()
+    }
+
+    /// For each part, the lanes that a packed store writes, and how many they are.
+    fn packed_lanes(&mut self, store: &Indexed) -> Vec<(Value, Value)> {
+        let counter = store.counter.map(|counter| self.cx.plan.carried[counter].class);
+        let Some(Class::Counter { when, .. }) = counter else { unreachable!("any other indexed store is an obstacle") };
+        let bits = store.access.ty.bits();
+        let mut masks = self.active_mask(when, bits);
+        if self.cx.f.is_true(store.when) {
+            // The last iteration leaves its value behind even if the counter does not move past it.
+            let count = if let Active::First(count) = self.at.active {
+                count
+            } else {
+                self.cx.f.long(self.layout.lanes.into())
+            };
+            let before = self.cx.f.plus_int(count, -1);
+            let [upto, before] =
+                [count, before].map(|count| self.lane_range(Active::First(count), false, bits).unwrap_or_default());
+            let last = zip(self.cx.f, Op::Xor, &upto, &before);
+            masks = zip(self.cx.f, Op::Or, &masks, &last);
+        }
+        masks.iter().map(|&mask| (mask, self.count_lanes(&[mask]))).collect()
+    }
+
+    pub fn count_lanes(&mut self, masks: &[Value]) -> Value {
+        let f = &mut *self.cx.f;
+        masks.iter().fold(f.long(0), |count, &mask| {
+            let lanes = f.pure(Op::MaskBits, Type::I64, &[mask]);
+            let on = f.unary(Op::Popcount, lanes);
+            f.plus(count, on)
+        })
+    }
+
+    /// How far a counter moves in this window.
+    fn counted(&mut self, counter: usize) -> Value {
+        let Class::Counter { when, falls } = self.cx.plan.carried[counter].class else {
+            unreachable!("it counts a store")
+        };
+        let packed = self.cx.plan.memory.indexed.iter().find(|store| store.counter == Some(counter));
+        let mask = self.active_mask(when, packed.map_or(32, |store| store.access.ty.bits()));
+        let count = self.count_lanes(&mask);
+        self.cx.f.times_int(count, if falls { -1 } else { 1 })
+    }
+
+    pub fn advance_counter(&mut self, counter: usize) -> Parts {
+        let moved = self.counted(counter);
+        let moved = self.cx.f.resized(moved, Type::I32, true);
+        Parts::from_slice(&[self.cx.f.plus(self.held[counter][0], moved)])
+    }
+
+    fn first_packed_index(&mut self, store: &Indexed) -> Value {
+        let count = self.held[store.counter.unwrap_or_default()][0];
+        self.cx.plan.packed_index(self.cx.f, store, count)
+    }
+
+    /// Bails unless all that the window packs will fit, and no counter reaches a limit.
+    pub fn check_packed_stores(&mut self, (label, args): (Label, &Values)) {
+        let mut conds = Values::new();
+        for store in self.packed_stores() {
+            let (lanes, first) = (self.packed_lanes(&store), self.first_packed_index(&store));
+            let f = &mut *self.cx.f;
+            let [first, length] =
+                [first, self.cx.plan.lengths[&store.access.array]].map(|value| f.resized(value, Type::I64, false));
+            let count = lanes.iter().fold(f.long(0), |total, &(_, count)| f.plus(total, count));
+            if self.cx.plan.counter_falls(&store) {
+                let room = f.plus_int(first, 1);
+                conds.extend([f.test(Op::LeU, count, room), f.test(Op::LtU, first, length)]);
+            } else {
+                let end = f.plus(first, count);
+                conds.push(f.test(Op::LeU, end, length));
+            }
+        }
+        for limit in self.cx.plan.counter_limits.clone() {
+            let (moved, f) = (self.counted(limit.counter), &mut *self.cx.f);
+            let count = f.resized(self.held[limit.counter][0], Type::I64, true);
+            let reached = f.plus(count, moved);
+            // The counter must not wrap on the way either.
+            let limit = f.with_int(Op::Min, limit.limit, i32::MAX.into());
+            conds.push(f.test(Op::Lt, reached, limit));
+        }
+        self.loads[0].extend(conds.into_iter().map(|holds| self.cx.f.jump_unless(holds, label, args.clone())));
+    }
+
+    pub fn store_packed(&mut self, store: &Indexed) {
+        let (lanes, parts) = (self.packed_lanes(store), self.whole(store.access.value));
+        let (first, falls, layout) = (self.first_packed_index(store), self.cx.plan.counter_falls(store), self.layout);
+        self.works_at(store.access.ty.bits());
+        let (f, size) = (&mut *self.cx.f, i64::from(store.access.ty.bytes()));
+        let mut edge = indexed_address(f, &store.access, first);
+        let stores = lanes.into_iter().zip(parts).map(|((mask, count), part)| {
+            let ty = f.ty(part);
+            let (mut packed, filled) =
+                (f.pure(Op::Compress, ty, &[part, mask]), f.pure(Op::FirstLanes, f.ty(mask), &[count]));
+            let (bytes, mut address) = (f.times_int(count, size), edge);
+            edge = if falls { f.minus(edge, bytes) } else { f.plus(edge, bytes) };
+            if falls {
+                let (counts, back) =
+                    (layout.splat(f, count, ty.lane().as_int()), literal(f, ty.as_int(), |lane| -1 - lane));
+                let reversed = f.binary(Op::Add, counts, back);
+                let reversed = f.with_int(Op::And, reversed, i64::from(ty.lanes()) - 1);
+                (packed, address) = (f.binary(Op::Permute, packed, reversed), f.plus_int(edge, size));
+            }
+            Stmt::Eval(f.pinned(Op::StoreMasked, Type::VOID, &[address, packed, filled], store.access.alias_class))
+        });
+        let stores = stores.collect();
+        self.place_stores(stores);
+    }
+}
