@@ -1,9 +1,10 @@
 //! A description's tables, seen from one CPU.
 
 use std::fmt;
+use std::sync::Arc;
 
 use adlc_ir::{Op, Type};
-use adlc_runtime::{ClassId, Features, Matcher, OpId, Pipeline, Register, Tables, Timing, TypeId};
+use adlc_runtime::{ClassId, Features, Matcher, OpId, Pipeline, QueryCache, Register, Tables, Timing, TypeId};
 
 use crate::encoding::Encodings;
 use crate::glue::Glue;
@@ -26,6 +27,8 @@ pub struct Target {
     cpu: Cpu,
     features: Features,
     pipeline: &'static Pipeline<'static>,
+    /// Shared by clones. Its answers do not depend on the tuning.
+    queries: Arc<QueryCache<'static>>,
     pub(crate) glue: Glue,
 }
 
@@ -45,7 +48,8 @@ impl Target {
         let tables = description.tables;
         let features = cpu.features().filter_map(|name| tables.feature(name)).fold(Features::NONE, Features::union);
         let (pipeline, glue) = (&description.pipelines[0], Glue::find(tables, features));
-        let target = Target { description, cpu, features, pipeline, glue };
+        let queries = Arc::new(QueryCache::new(Matcher::new(tables, features)));
+        let target = Target { description, cpu, features, pipeline, queries, glue };
         if cpu.is_native() { target.tuned_for_host() } else { target }
     }
 
@@ -108,12 +112,12 @@ impl Target {
     /// The cost of the cheapest rule for an operator with all operands in registers, if there is such a rule.
     #[inline]
     pub fn cost(&self, op: Op, ty: Type, operands: &[Type]) -> Option<u32> {
-        self.matcher().cost(OpId(op as u16), TypeId(ty.id()), &type_ids(operands)[..operands.len()])
+        self.queries.cost(OpId(op as u16), TypeId(ty.id()), &type_ids(operands)[..operands.len()])
     }
 
     /// That rule's latency and units in the pipeline model.
     pub fn timing(&self, op: Op, ty: Type, operands: &[Type]) -> Option<Timing> {
-        self.matcher().timing(self.pipeline, OpId(op as u16), TypeId(ty.id()), &type_ids(operands)[..operands.len()])
+        self.queries.timing(self.pipeline, OpId(op as u16), TypeId(ty.id()), &type_ids(operands)[..operands.len()])
     }
 
     /// The id of an operator that only the machine description declares, such as `Branch`.

@@ -1,13 +1,17 @@
 //! The labeller: for each node, the cheapest rule that gives it as each operand of its type.
 //!
 //! A node is labelled once, after the operands that may fold into it. The IR is read into flat arrays on the way,
-//! so matching never calls the client. Nothing recurses deeper than a pattern.
+//! so matching never calls the client. Nothing recurses deeper than a pattern. Nodes of one shape share their
+//! labels through a [`Memo`].
 
 use crate::ir::{Fold, Ir, Node};
 use crate::matcher::{Label, Matcher, add_costs};
+use crate::memo::{Memo, Outcome, Shape};
 use crate::tables::*;
 
 const ABSENT: u32 = u32::MAX;
+/// The labels that are kept from one function to the next: 1.5 MB, or several thousand shapes.
+const MAX_KEPT_LABELS: usize = 1 << 17;
 
 /// A labelled node.
 #[derive(Clone, Copy, Debug)]
@@ -58,6 +62,8 @@ pub(crate) struct Attempt {
     pub depth: u8,
     /// The matched value, for tests and immediates.
     pub value: Option<i64>,
+    /// Whether it asked if two nodes are one, which a [`Shape`] does not tell.
+    compared: bool,
     /// The edge that each element after the root was tried on.
     pub edges: [u32; MAX_PATTERN],
     /// The element that binds each parameter.
@@ -84,17 +90,26 @@ pub(crate) struct Forest {
     pub labels: Vec<Label>,
     /// For each type, where the labels of a value in a register start.
     in_register: Vec<u32>,
-    /// Nodes on the way, with the folds of their operands once those are on the way too.
+    memo: Memo,
+    /// Nodes on the way, each with the start of its edges once its operands are on the way too.
     stack: Vec<(NodeId, Node, Option<u32>)>,
 }
 
 impl Forest {
-    pub fn clear(&mut self) {
+    /// Forgets the nodes. What was learnt of their shapes stays, unless that has grown large.
+    pub fn forget_nodes(&mut self) {
         self.state_of.clear();
         self.states.clear();
         self.edges.clear();
+        if self.labels.len() > MAX_KEPT_LABELS {
+            self.forget_shapes();
+        }
+    }
+
+    pub fn forget_shapes(&mut self) {
         self.labels.clear();
         self.in_register.clear();
+        self.memo.clear();
     }
 
     #[inline]
@@ -104,6 +119,11 @@ impl Forest {
 
     /// Labels `root` and whatever may fold into it.
     pub fn label(&mut self, matcher: Matcher<'_>, ir: &impl Ir, root: NodeId) -> Place {
+        if !self.memo.serves(matcher) {
+            self.forget_nodes();
+            self.forget_shapes();
+            self.memo.serve(matcher);
+        }
         if self.state_of(root) == ABSENT {
             self.stack.push((root, ir.node(root), None));
         }
@@ -161,48 +181,74 @@ impl Forest {
     }
 
     fn label_node(&mut self, matcher: Matcher<'_>, id: NodeId, node: &Node, edges: u32) {
-        let tables = matcher.tables;
-        let Operator { arity, commutative, .. } = tables.operators[node.op.index()];
-        let mut inner_ops = [None; MAX_ARITY];
-        for (edge, op) in self.edges[edges as usize..][..arity.into()].iter_mut().zip(&mut inner_ops) {
+        let Operator { arity, commutative, .. } = matcher.tables.operators[node.op.index()];
+        let mut shape = Shape::new(node, arity > 1 && node.args[0] == node.args[1]);
+        for (position, edge) in self.edges[edges as usize..][..arity.into()].iter_mut().enumerate() {
+            // Labels are stored once for each shape, so their place stands for the operand's.
+            let mut operand = u32::from(edge.ty.0);
             if edge.op.is_some() {
-                (edge.state, *op) = (self.state_of[edge.id.index()], edge.op);
+                edge.state = self.state_of[edge.id.index()];
+                operand = self.states[edge.state as usize].labels;
             }
+            shape.set_operand(position, operand, edge.op.is_some(), edge.register_cost);
         }
-        let start = self.new_labels(tables, node.ty);
-        let state =
-            State { id, op: node.op, ty: node.ty, imm: node.imm, arity, commutative, edges, labels: start as u32 };
+        let mut state =
+            State { id, op: node.op, ty: node.ty, imm: node.imm, arity, commutative, edges, labels: ABSENT };
+        let known = self.memo.find(&shape, |expected| {
+            let mut attempt = Attempt::default();
+            let fits =
+                self.try_rule(matcher.tables, &state, matcher.tables.rule(expected.rule), expected.swaps, &mut attempt);
+            (fits, attempt.cursor as u8) == (expected.fits, expected.cursor)
+        });
+        state.labels = known.unwrap_or_else(|| self.new_labels(matcher.tables, node.ty) as u32);
         if self.state_of.len() <= id.index() {
             self.state_of.resize(id.index() + 64, ABSENT);
         }
         self.state_of[id.index()] = self.states.len() as u32;
         self.states.push(state);
+        if known.is_none() {
+            self.try_candidates(matcher, &state);
+            self.memo.insert(shape, state.labels);
+        }
+    }
 
+    /// Labels a node of a new shape.
+    #[inline(never)]
+    fn try_candidates(&mut self, matcher: Matcher<'_>, state: &State) {
+        let tables = matcher.tables;
+        let edges = &self.edges[state.edges as usize..][..state.arity.into()];
+        let inner_ops: [_; MAX_ARITY] = std::array::from_fn(|position| edges.get(position).and_then(|edge| edge.op));
         let (mut found, mut attempt) = (0u128, Attempt::default());
-        for &Candidate(rule_id, position, inner) in tables.candidates_for(node.op, node.ty) {
+        for &Candidate(id, position, inner) in tables.candidates_for(state.op, state.ty) {
             let has_inner = |position: u8| inner_ops[usize::from(position) % MAX_ARITY] == Some(inner);
-            if !(position == Candidate::ANYWHERE || has_inner(position) || commutative && has_inner(position ^ 1)) {
+            if !(position == Candidate::ANYWHERE || has_inner(position) || state.commutative && has_inner(position ^ 1))
+            {
                 continue;
             }
-            let rule = tables.rule(rule_id);
-            let at = start + usize::from(rule.slot);
+            let rule = tables.rule(id);
+            let at = state.labels as usize + usize::from(rule.slot);
             let mut next = Some(0).filter(|_| rule.cost < self.labels[at].cost);
             while let Some(swaps) = next {
-                if self.try_rule(tables, &state, rule, swaps, &mut attempt) {
-                    let cost = add_costs(rule.cost, attempt.cost);
-                    if cost < self.labels[at].cost
-                        && attempt.depth < Label::MAX_DEPTH
-                        && self.passes(tables, &state, rule, &attempt)
-                        && tables.available(rule_id, matcher.cpu)
-                    {
-                        self.labels[at] = Label { cost, rule: rule_id, swaps, depth: attempt.depth + 1 };
-                        found |= 1 << rule.slot;
-                    }
+                let fits = self.try_rule(tables, state, rule, swaps, &mut attempt);
+                if (fits || attempt.compared) && !tables.available(id, matcher.cpu) {
+                    break;
+                }
+                if attempt.compared {
+                    self.memo.depend_on(Outcome { rule: id, swaps, fits, cursor: attempt.cursor as u8 });
+                }
+                let cost = add_costs(rule.cost, attempt.cost);
+                if fits
+                    && cost < self.labels[at].cost
+                    && attempt.depth < Label::MAX_DEPTH
+                    && self.passes(tables, state, rule, &attempt)
+                {
+                    self.labels[at] = Label { cost, rule: id, swaps, depth: attempt.depth + 1 };
+                    found |= 1 << rule.slot;
                 }
                 next = attempt.next_swaps();
             }
         }
-        self.close(matcher, &state, found);
+        self.close(matcher, state, found);
     }
 
     fn close(&mut self, matcher: Matcher<'_>, state: &State, found: u128) {
@@ -229,7 +275,7 @@ impl Forest {
     #[inline]
     pub fn try_rule(&self, tables: &Tables<'_>, state: &State, rule: &Rule, swaps: u8, attempt: &mut Attempt) -> bool {
         (attempt.swaps, attempt.commutative, attempt.cursor) = (swaps, 0, 0);
-        (attempt.cost, attempt.depth, attempt.value) = (0, 0, None);
+        (attempt.cost, attempt.depth, attempt.value, attempt.compared) = (0, 0, None, false);
         match rule.pattern.of(tables.patterns) {
             [Pattern::Constant(_, _, value)] => state.imm == *value,
             pattern => self.try_operands(tables, state, pattern, attempt),
@@ -260,7 +306,9 @@ impl Forest {
                     cost != u32::MAX
                 }
                 Pattern::Same(param) => {
-                    self.edges[attempt.edges[usize::from(attempt.bound[usize::from(param)])] as usize].id == edge.id
+                    let first = attempt.edges[usize::from(attempt.bound[usize::from(param)])];
+                    attempt.compared |= state.arity < 2 || position > 1 || first.wrapping_sub(state.edges) > 1;
+                    self.edges[first as usize].id == edge.id
                 }
                 Pattern::Constant(op, ty, value) => {
                     edge.op == Some(op) && edge.ty == ty && self.states[edge.state as usize].imm == value

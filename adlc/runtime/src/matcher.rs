@@ -2,6 +2,7 @@
 
 use crate::pipeline::{Pipeline, Timing};
 use crate::tables::*;
+use smallvec::SmallVec;
 
 /// A description as one CPU sees it. It costs nothing to make or to copy.
 #[derive(Clone, Copy, Debug)]
@@ -10,6 +11,22 @@ pub struct Matcher<'a> {
     pub tables: &'a Tables<'a>,
     /// The CPU's features.
     pub cpu: Features,
+}
+
+/// The cheapest way to compute an operator from registers.
+#[derive(Clone, Debug)]
+pub(crate) struct Derivation {
+    pub cost: u32,
+    /// Its chain rules, the last applied first, and then the operator's own.
+    rules: SmallVec<[RuleId; 4]>,
+}
+
+impl Derivation {
+    pub fn timing(&self, matcher: &Matcher<'_>, pipeline: &Pipeline<'_>) -> Timing {
+        let mut total = Timing::FREE;
+        self.rules.iter().for_each(|&rule| total.append(&matcher.rule_timing(pipeline, rule)));
+        total
+    }
 }
 
 /// The cheapest known way to get a node as one operand.
@@ -48,27 +65,26 @@ impl<'a> Matcher<'a> {
     }
 
     /// The cost of an operator, if a rule computes it from any values in registers. An operand that is declared
-    /// `const` is taken to be an immediate.
+    /// `const` is taken to be an immediate. A [`QueryCache`](crate::QueryCache) makes asking again cheap.
     pub fn cost(&self, op: OpId, ty: TypeId, operands: &[TypeId]) -> Option<u32> {
-        let mut labels = [Label::NONE; MAX_SLOTS];
-        self.label_operator(op, ty, operands, &mut labels).then_some(labels[0].cost)
+        self.derive(op, ty, operands).map(|derivation| derivation.cost)
     }
 
     /// The latency and the units of the instructions that [`Matcher::cost`] counts.
     pub fn timing(&self, pipeline: &Pipeline<'_>, op: OpId, ty: TypeId, operands: &[TypeId]) -> Option<Timing> {
+        self.derive(op, ty, operands).map(|derivation| derivation.timing(self, pipeline))
+    }
+
+    pub(crate) fn derive(&self, op: OpId, ty: TypeId, operands: &[TypeId]) -> Option<Derivation> {
         let mut labels = [Label::NONE; MAX_SLOTS];
-        if !self.label_operator(op, ty, operands, &mut labels) {
-            return None;
-        }
-        let (mut total, mut slot) = (Timing::FREE, 0);
-        loop {
-            let rule = labels[slot].rule;
-            total.append(&self.rule_timing(pipeline, rule));
-            match self.tables.pattern_of(rule) {
-                [Pattern::Operand(from, _)] => slot = usize::from(self.tables.operand(*from).slot),
-                _ => return Some(total),
-            }
-        }
+        let source = |&rule: &RuleId| match self.tables.pattern_of(rule) {
+            [Pattern::Operand(from, _)] => Some(usize::from(self.tables.operand(*from).slot)),
+            _ => None,
+        };
+        self.label_operator(op, ty, operands, &mut labels).then(|| Derivation {
+            cost: labels[0].cost,
+            rules: std::iter::successors(Some(labels[0].rule), |rule| Some(labels[source(rule)?].rule)).collect(),
+        })
     }
 
     /// The timing of one rule. The steps of an `expand` are taken to depend on each other.
@@ -93,12 +109,12 @@ impl<'a> Matcher<'a> {
             }
             let rule = self.tables.rule(id);
             let label = &mut labels[usize::from(rule.slot)];
-            if rule.cost >= label.cost || rule.test != Test::None {
+            if rule.cost >= label.cost || rule.test != Test::None || !self.tables.available(id, self.cpu) {
                 continue;
             }
             let Some(leaves) = self.leaves_cost(rule.pattern.of(self.tables.patterns), operands) else { continue };
             let cost = add_costs(rule.cost, leaves);
-            if cost < label.cost && self.tables.available(id, self.cpu) {
+            if cost < label.cost {
                 *label = Label { cost, rule: id, swaps: 0, depth: 1 };
                 found |= 1 << rule.slot;
             }

@@ -37,9 +37,18 @@ pub struct Selector {
 }
 
 impl Selector {
-    /// Forgets all labels. Call it whenever the IR, its folds or the matcher change.
+    /// Forgets the nodes. Call it whenever the IR or its folds change.
+    ///
+    /// The labels of each shape of tree are kept, up to a limit, for as long as the matcher is the same, so that a
+    /// familiar node costs one look-up. Tables are told apart by their address.
     pub fn reset(&mut self) {
-        self.forest.clear();
+        self.forest.forget_nodes();
+    }
+
+    /// Forgets the shapes too. Call it before using other tables that may lie where the last ones did.
+    pub fn forget_tables(&mut self) {
+        self.forest.forget_nodes();
+        self.forest.forget_shapes();
     }
 
     /// The cost of the cheapest cover of `node` and of the operands that it owns.

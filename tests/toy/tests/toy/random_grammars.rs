@@ -92,8 +92,9 @@ fn the_cover_is_the_cheapest_in_any_grammar() {
     for _ in 0..250 {
         let mut builder = grammar(&mut rng);
         let tables = builder.finish();
-        for _ in 0..8 {
-            let (matcher, mut graph) = (Matcher::new(&tables, Features(rng.u128(..4))), Graph(Vec::new()));
+        selector.forget_tables();
+        for trial in 0..8 {
+            let (matcher, mut graph) = (Matcher::new(&tables, Features(trial / 2)), Graph(Vec::new()));
             let root = graph.grow(&mut rng, 2);
             let mut selection = Selection::default();
             selector.reset();
@@ -108,4 +109,37 @@ fn the_cover_is_the_cheapest_in_any_grammar() {
         }
     }
     assert!(covered > 500, "only {covered} trees had a cover");
+}
+
+#[test]
+fn a_selector_that_remembers_shapes_selects_what_a_new_one_does() {
+    let mut rng = Rng::with_seed(4);
+    for _ in 0..40 {
+        let mut builder = grammar(&mut rng);
+        let tables = builder.finish();
+        let (matcher, mut veteran) = (Matcher::new(&tables, Features(1)), Selector::default());
+        for _ in 0..20 {
+            let mut graph = Graph(Vec::new());
+            let root = graph.grow(&mut rng, 2);
+            // Each round makes some operand a copy of itself: the shapes stay, and which nodes are one changes.
+            for _ in 0..8 {
+                let [old, new] = [&mut veteran, &mut Selector::default()].map(|selector| {
+                    let mut selection = Selection::default();
+                    selector.reset();
+                    (
+                        selector.select_tree(matcher, &graph, root, &mut selection),
+                        selection.instructions,
+                        selection.bindings,
+                    )
+                });
+                assert_eq!(old, new);
+                let (user, position) = (rng.usize(..graph.0.len()), rng.usize(..3));
+                let operand = graph.0[user].0.args[position];
+                if graph.node(operand).op == OpId(0) {
+                    graph.0[user].0.args[position] = NodeId(graph.0.len() as u32);
+                    graph.0.push(graph.0[operand.index()]);
+                }
+            }
+        }
+    }
 }

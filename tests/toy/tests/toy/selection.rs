@@ -70,7 +70,12 @@ fn a_shared_condition_goes_through_a_register_by_chain_rules() {
 #[test]
 fn the_cost_and_timing_of_an_operator_come_from_its_rules() {
     let (rules, [void, word, cond]) = (matcher("small"), [0, 1, 2].map(TypeId));
-    let cost = |op: Op, ty, operands: &[TypeId]| rules.cost(OpId(op.id()), ty, operands);
+    let cache = QueryCache::new(rules);
+    let cost = |op: Op, ty, operands: &[TypeId]| {
+        let cost = rules.cost(OpId(op.id()), ty, operands);
+        assert_eq!([(); 2].map(|()| cache.cost(OpId(op.id()), ty, operands)), [cost; 2]);
+        cost
+    };
     assert_eq!(cost(Op::Times, word, &[word, word]), Some(8));
     assert_eq!(cost(Op::Shift, word, &[word, word]), Some(2), "a `const` operand is an immediate");
     assert_eq!(cost(Op::Less, cond, &[word, word]), Some(4), "a comparison, and a chain rule to a register");
@@ -124,4 +129,25 @@ fn a_long_chain_needs_no_stack() {
     let mut selection = Selection::default();
     assert_eq!(Selector::default().select_tree(matcher("small"), &graph, root, &mut selection), Ok(200_000));
     assert!(selection.instructions.iter().map(|instruction| instruction.node.0).eq(2..100_002));
+}
+
+#[test]
+fn a_full_cache_still_answers() {
+    let (cache, word) = (QueryCache::new(matcher("small")), TypeId(1));
+    for absent in 3..5000 {
+        assert_eq!(cache.cost(OpId(Op::Plus.id()), word, &[word, TypeId(absent)]), None);
+    }
+    assert_eq!(cache.cost(OpId(Op::Plus.id()), word, &[word, word]), Some(2));
+}
+
+#[test]
+fn trees_of_one_shape_differ_by_which_nodes_are_one() {
+    let mut graph = Graph::default();
+    let [a, b] = [graph.leaf(Op::Input, 0), graph.leaf(Op::Input, 1)];
+    let roots = [[a, b], [b, a], [a, b], [b, a]].map(|[then, otherwise]| {
+        let less = graph.add(Op::Less, &[a, b]);
+        graph.add(Op::Choose, &[less, then, otherwise])
+    });
+    let mut selector = Selector::default();
+    assert_eq!(roots.map(|root| selector.cost(matcher("small"), &graph, root).unwrap()), [3, 4, 3, 4]);
 }
