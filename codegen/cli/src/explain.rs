@@ -28,10 +28,10 @@ pub fn explain(arguments: &Arguments) -> Result<()> {
 
 fn describe<'s>(source: &'s Source, method: &str, remark: &Remark, estimate: Option<&LoopEstimate>) -> Group<'s> {
     let (mut labels, mut facts) = (vec![(remark.pos, String::new())], Vec::new());
-    let mut iterations = 1;
+    let mut iterations = None;
     let (level, title) = match &remark.outcome {
         Outcome::Vectorized(shape) => {
-            iterations = shape.lanes * shape.unroll;
+            iterations = Some(shape.lanes * shape.unroll);
             facts.push(("shape", shape_text(shape)));
             facts.extend((!shape.features.is_empty()).then(|| ("uses", shape.features.join(", "))));
             (Level::NOTE.with_name("vectorised"), format!("{method}, {} lanes in {} bits", shape.lanes, shape.bits))
@@ -49,9 +49,9 @@ fn describe<'s>(source: &'s Source, method: &str, remark: &Remark, estimate: Opt
         }
     };
     facts.extend(guards_text(remark.guards).map(|text| ("guards", text)));
-    facts.extend(estimate.map(|estimate| {
-        let (cycles, work) = (estimate.cycles, counted(iterations, "iteration"));
-        ("bottleneck", format!("{}; about {cycles:.1} cycles for {work}", estimate.bottleneck))
+    facts.extend(estimate.map(|LoopEstimate { cycles, bottleneck, .. }| {
+        let time = iterations.map(|count| format!("; about {cycles:.1} cycles for {}", counted(count, "iteration")));
+        ("bottleneck", format!("{bottleneck}{}", time.unwrap_or_default()))
     }));
     let facts = facts.into_iter().map(|(name, text)| Level::NOTE.with_name(name).message(text));
     level.primary_title(title).element(source.snippet(&labels)).elements(facts)
