@@ -361,6 +361,13 @@ impl Plan {
             if did_all_trips && self.ends_at_first_exit {
                 return stmts.push(exit);
             }
+            // Both ways on need these, and would otherwise each compute them.
+            stmts.extend(
+                exit.operands()
+                    .iter()
+                    .filter(|&&value| f[value].is_pure() && !f[value].args().is_empty())
+                    .map(|&value| Stmt::Eval(value)),
+            );
             let ends = rewriter.rewrite(f, step.when);
             stmts.push(f.only_if(ends, vec![exit]));
         }

@@ -1,6 +1,6 @@
 //! Value ranges, which say how narrow a lane can be.
 
-use adlc_ir::{Function, Op, Type, Value};
+use adlc_ir::{Function, Op, Type, Value, Values};
 
 use super::facts::Facts;
 use super::nodes::deep;
@@ -146,15 +146,19 @@ impl Facts {
             return known;
         }
         let node = f[value];
-        let mut bits = self.range(f, value).bits();
-        if node.is_pure() && !self.assumed_ranges.contains_key(&value) {
-            for &arg in node.args() {
-                if f.ty(arg) != Type::BOOL && !self.is_invariant(f, arg) {
-                    bits = bits.max(if f.ty(arg).is_int() { deep(|| self.natural_bits(f, arg)) } else { 64 });
-                }
+        let mut bits = if node.ty.is_float() { node.ty.bits() } else { self.range(f, value).bits() };
+        if node.is_pure() && !node.ty.is_float() && !self.assumed_ranges.contains_key(&value) {
+            let varying: Values = node.args().iter().copied().filter(|&arg| !self.is_invariant(f, arg)).collect();
+            // A condition is cheap to use at any width, and counts only where nothing else does.
+            let by_conditions = varying.iter().all(|&arg| f.ty(arg) == Type::BOOL);
+            for &arg in varying.iter().filter(|&&arg| by_conditions || f.ty(arg) != Type::BOOL) {
+                let converted = f.ty(arg).is_float() && node.ty.is_int();
+                bits = bits.max(if converted { 64 } else { deep(|| self.natural_bits(f, arg)) });
             }
         }
-        bits = bits.min(node.ty.bits());
+        if node.ty != Type::BOOL {
+            bits = bits.min(node.ty.bits());
+        }
         self.natural_bits.insert(value, bits);
         bits
     }

@@ -159,7 +159,7 @@ impl Iteration<'_> {
         }
         let steps = self.plan.body.steps.iter().enumerate().filter(|&(at, step)| !self.is_done_on_entry(at, step));
         let steps: Vec<Step> = steps.map(|(_, step)| step.clone()).collect();
-        let mut groups = steps.chunk_by(|a, b| a.when == b.when).peekable();
+        let mut groups = steps.chunk_by(|a, b| a.when == b.when && !matches!(a.action, Action::Exit(_))).peekable();
         while let Some(group) = groups.next() {
             let guarded = |step: &Step| matches!(step.action, Action::Load(load) if self.stream_of(&load).is_some() && !step.leaving);
             let when = if group.iter().all(guarded) { self.f.bool(true) } else { self.rewrite(group[0].when) };
@@ -197,10 +197,11 @@ impl Iteration<'_> {
     /// Runs `made` if `when` holds.
     fn conditionally(&mut self, when: Value, mut made: Vec<Stmt>, merged: &[Merged], stmts: &mut Vec<Stmt>) {
         let f = &mut *self.f;
-        if f.is_true(when) {
+        let leaves = matches!(made.last(), Some(Stmt::Jump { .. } | Stmt::Return(_)));
+        if f.is_true(when) && !leaves {
             return stmts.append(&mut made);
         }
-        if merged.is_empty() || matches!(made.last(), Some(Stmt::Jump { .. } | Stmt::Return(_))) {
+        if merged.is_empty() || leaves {
             return stmts.push(f.only_if(when, made));
         }
         let (taken, skipped): (Values, Values) = merged.iter().map(|merged| (merged.taken, merged.skipped)).unzip();

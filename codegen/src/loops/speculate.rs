@@ -2,7 +2,7 @@
 //!
 //! Such a variable changes once at most, so the fast version takes it to be invariant and bails where it would change.
 
-use adlc_ir::{Function, Op, Stmt, Value};
+use adlc_ir::{Function, Op, Stmt, Type, Value};
 
 use super::body::{Action, Body, Step};
 use super::facts::{Facts, MEMORY};
@@ -13,7 +13,8 @@ use super::recurrence::Update;
 impl Body {
     pub fn freeze_flags(&mut self, f: &mut Function) {
         for at in 0..self.variables.len() {
-            if matches!(f[self.variables[at].next].op, Op::Select | Op::Or | Op::And) && self.inner_loops.is_empty() {
+            let next = f[self.variables[at].next];
+            if (next.op == Op::Select || next.ty == Type::BOOL) && self.inner_loops.is_empty() {
                 self.freeze_flag(f, at);
             }
         }
@@ -43,7 +44,9 @@ impl Body {
         let mut frozen = Rewriter::new();
         frozen.bind(flag.current, flag.init);
         self.rewrite(f, &mut frozen);
-        let changes = frozen.rewrite(f, update.when);
+        let changes =
+            if f.ty(flag.current) == Type::BOOL { f.binary(Op::Xor, flag.next, flag.init) } else { update.when };
+        let changes = frozen.rewrite(f, changes);
         let mut unchanged = Rewriter::new();
         for (cond, holds) in [(changes, false), (f.unary(Op::Not, changes), true)] {
             unchanged.bind(cond, f.bool(holds));

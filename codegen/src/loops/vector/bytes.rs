@@ -81,8 +81,13 @@ impl Window<'_, '_> {
             && node.ty.is_int()
             && self.cx.plan.memory.streams.iter().any(fills))
         .then_some(())?;
-        let (mut picks, mut found) = (Vec::new(), None);
-        for &byte in &bytes_of(self.cx.f, value, &mut 0)[..bits as usize / 8] {
+        self.picked_from_group(&bytes_of(self.cx.f, value, &mut 0)[..bits as usize / 8], Type::int(bits))
+    }
+
+    /// Words of the given bytes, as lanes of type `lane`, if all come from one group that is as wide.
+    fn picked_from_group(&mut self, bytes: &[Byte], lane: Type) -> Option<Parts> {
+        let (mut picks, mut found, bits) = (Vec::new(), None, bytes.len() as u32 * 8);
+        for &byte in bytes {
             picks.push(match byte {
                 Byte::Zero => None,
                 Byte::Unknown => return None,
@@ -93,35 +98,38 @@ impl Window<'_, '_> {
                 }
             });
         }
+        self.works_at(bits);
         let words = self.words(found?).into_iter().map(|(words, skipped)| {
             let picks: Vec<_> = picks.iter().map(|pick| pick.map(|pick| pick + skipped)).collect();
-            pick_bytes(self.cx.f, words, &picks, Type::int(bits))
+            pick_bytes(self.cx.f, words, &picks, lane)
         });
         Some(words.collect())
     }
 
-    /// The memory of a group whose members, in order, are all bytes of one value that is as wide.
+    /// The memory of a group whose members, in order, are all bytes of one value or group that is as wide.
     pub fn group_of_word(&mut self, stream: usize, members: &[&StreamStore]) -> Option<Parts> {
         let lane = self.stream(stream).ty;
         let bits = lane.bits() * members.len() as u32;
+        let in_order = !self.is_flipped(stream) && !self.cx.scrambled;
         (lane.is_int()
             && members.len() > 1
-            && !self.is_flipped(stream)
-            && !self.cx.scrambled
-            && !self.layout.is_padded(lane.bits()))
+            && matches!(bits, 16 | 32 | 64)
+            && in_order
+            && !self.layout.is_padded(bits))
         .then_some(())?;
-        let (mut picks, mut found) = (Vec::new(), None);
-        for member in members {
-            for &byte in &bytes_of(self.cx.f, member.access.value, &mut 0)[..lane.bytes() as usize] {
-                let Byte::Of(word, at) = byte else { return None };
-                (*found.get_or_insert(word) == word).then_some(())?;
-                picks.push(Some(at));
-            }
-        }
-        let word = found.filter(|&word| {
-            self.cx.f.ty(word).bits() == bits
-                && self.layout.parts(bits) == self.layout.parts(lane.bits()) * members.len() as u32
-        })?;
-        Some(self.whole(word).iter().map(|&words| pick_bytes(self.cx.f, words, &picks, lane)).collect())
+        let bytes_of = |member: &&StreamStore| {
+            bytes_of(self.cx.f, member.access.value, &mut 0).into_iter().take(lane.bytes() as usize)
+        };
+        let bytes: Vec<Byte> = members.iter().flat_map(bytes_of).collect();
+        self.picked_from_group(&bytes, lane).or_else(|| {
+            let Byte::Of(word, _) = bytes[0] else { return None };
+            let pick = |&byte: &Byte| {
+                if let Byte::Of(source, at) = byte { (source == word).then_some(Some(at)) } else { None }
+            };
+            let picks: Vec<_> =
+                bytes.iter().map(pick).collect::<Option<_>>().filter(|_| self.cx.f.ty(word).bits() == bits)?;
+            self.works_at(bits);
+            Some(self.whole(word).iter().map(|&words| pick_bytes(self.cx.f, words, &picks, lane)).collect())
+        })
     }
 }

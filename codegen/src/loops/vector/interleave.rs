@@ -44,7 +44,11 @@ impl Context<'_> {
             && plan.bails.is_empty()
             && plan.memory.indexed.is_empty()
             && plan.body.inner_loops.is_empty();
-        let within_block = stride > 1 && stride.count_ones() == 1 && stride * i64::from(ty.bits()) <= BLOCK_BITS.into();
+        // Groups of bytes are better treated as words.
+        let within_block = ty != Type::I8
+            && stride > 1
+            && stride.count_ones() == 1
+            && stride * i64::from(ty.bits()) <= BLOCK_BITS.into();
         alike
             && within_block
             && is_map

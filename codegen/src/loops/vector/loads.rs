@@ -2,7 +2,7 @@
 
 use adlc_ir::{Op, Type, Value};
 
-use super::layout::{Parts, recast, resize};
+use super::layout::{Layout, Parts, recast, resize};
 use super::window::{Active, Window};
 use crate::loops::memory::{Place, Stream};
 use crate::loops::nodes::Nodes;
@@ -75,11 +75,11 @@ impl Window<'_, '_> {
             self.cx.usage.note("strided access");
             return self.assemble(ty, |window, lane| window.stream_lane(stream, offset, lane));
         };
-        let registers = self.registers(group);
+        let registers = self.registers(group, layout);
         let in_order = if group.stride == 1 {
             registers
         } else {
-            self.deinterleave(&registers, group.stride, self.overhang(group), offset - group.first)
+            self.deinterleave(&registers, group.stride, self.overhang(group, layout), offset - group.first)
         };
         if self.is_flipped(stream) {
             self.cx.usage.note("reversed access");
@@ -99,25 +99,33 @@ impl Window<'_, '_> {
     }
 
     /// How far the last register of a group is moved back, so that it ends at the last element that is loaded.
-    fn overhang(&self, group: Group) -> i64 {
-        if self.at.masked { 0 } else { (group.stride - group.width).into() }
+    fn overhang(&self, group: Group, layout: Layout) -> i64 {
+        if self.is_masked(group, layout) { 0 } else { (group.stride - group.width).into() }
     }
 
-    /// The memory of a group, in as many registers as it takes.
-    fn registers(&mut self, group: Group) -> Parts {
-        if let Some(known) = self.loaded.get(&(group.stream, group.first, 0)) {
+    /// A group's only register cannot be moved back, since it would then start too early.
+    fn is_masked(&self, group: Group, layout: Layout) -> bool {
+        let single = layout.per_part(self.stream(group.stream).ty.bits()) == self.layout.lanes * group.stride;
+        self.at.masked || single && group.width < group.stride
+    }
+
+    /// The memory of a group, in as many registers of the given layout as it takes.
+    fn registers(&mut self, group: Group, layout: Layout) -> Parts {
+        let (lane, total) = (self.stream(group.stream).ty, self.layout.lanes * group.stride);
+        let (ty, per_part) = (layout.ty(lane), layout.per_part(lane.bits()));
+        if let Some(known) = self.loaded.get(&(group.stream, group.first, ty, per_part)) {
             return known.clone();
         }
-        let (layout, lane) = (self.layout, self.stream(group.stream).ty);
-        let (ty, per_part) = (layout.ty(lane), layout.per_part(lane.bits()));
-        let length = (layout.lanes - 1) * group.stride + group.width;
+        let length = total - group.stride + group.width;
         let downwards = self.stream(group.stream).stride < Some(0);
         let active = if self.at.masked { self.at.active } else { Active::All };
-        let masks =
-            self.at.masked.then(|| self.element_range(active, downwards, lane.bits(), group.stride, length)).flatten();
+        let masks = self
+            .is_masked(group, layout)
+            .then(|| self.element_range(active, downwards, layout, lane.bits(), group.stride, length))
+            .flatten();
         let start = self.lowest_address(group.stream, group.first);
-        let last_start = i64::from(layout.lanes * group.stride - per_part) - self.overhang(group);
-        let registers: Parts = (0..layout.parts(lane.bits()) * group.stride)
+        let last_start = i64::from(total - per_part) - self.overhang(group, layout);
+        let registers: Parts = (0..total / per_part)
             .map(|at| {
                 let address =
                     self.cx.f.plus_int(start, last_start.min((at * per_part).into()) * i64::from(lane.bytes()));
@@ -127,7 +135,7 @@ impl Window<'_, '_> {
                 resize(self.cx.f, loaded, ty.lanes())
             })
             .collect();
-        self.loaded.insert((group.stream, group.first, 0), registers.clone());
+        self.loaded.insert((group.stream, group.first, ty, per_part), registers.clone());
         registers
     }
 
@@ -143,10 +151,11 @@ impl Window<'_, '_> {
     pub fn loaded_pieces(&mut self, value: Value, bits: u32, wider: u32) -> Option<Parts> {
         let (group, offset) = self.loaded_group(value, bits)?;
         (group.stride == 1 && !self.at.masked && wider > bits).then_some(())?;
-        if let Some(known) = self.loaded.get(&(group.stream, offset, wider)) {
+        let (per_part, lane) = (self.layout.per_part(wider), self.stream(group.stream).ty);
+        let key = (group.stream, offset, Type::vector(lane, per_part), per_part);
+        if let Some(known) = self.loaded.get(&key) {
             return Some(known.clone());
         }
-        let (per_part, lane) = (self.layout.per_part(wider), self.stream(group.stream).ty);
         let start = self.lowest_address(group.stream, offset);
         let pieces: Parts = (0..self.layout.parts(wider))
             .map(|part| {
@@ -154,22 +163,27 @@ impl Window<'_, '_> {
                 self.load(group.stream, Type::vector(lane, per_part), address, None)
             })
             .collect();
-        self.loaded.insert((group.stream, offset, wider), pieces.clone());
+        self.loaded.insert(key, pieces.clone());
         Some(pieces)
     }
 
     /// The group of a loaded value and its place in it, if the group fills a lane of `bits` bits.
     pub fn field_of_word(&self, value: Value, bits: u32) -> Option<(Group, i64)> {
-        let (from, layout) = (self.cx.f.ty(value).bits(), self.layout);
+        let from = self.cx.f.ty(value).bits();
         let (group, offset) = self.loaded_group(value, from)?;
-        let fills = group.stride * from == bits && layout.parts(from) * group.stride == layout.parts(bits);
-        (fills && !layout.is_padded(from) && !self.cx.scrambled).then_some((group, offset - group.first))
+        let whole = Layout { lanes: self.layout.lanes * group.stride, ..self.layout };
+        let loadable =
+            !self.is_masked(group, whole) || self.cx.has_masked(Op::LoadMasked, self.stream(group.stream).ty);
+        (group.stride * from == bits && loadable && !self.layout.is_padded(bits) && !self.cx.scrambled)
+            .then_some((group, offset - group.first))
     }
 
     /// The registers of such a group, each with the bytes by which its fields lie higher than they should.
     pub fn words(&mut self, group: Group) -> Vec<(Value, i64)> {
         self.cx.usage.note("interleaved access");
-        let (registers, skipped) = (self.registers(group), self.overhang(group) * self.stream(group.stream).size());
+        let whole = Layout { lanes: self.layout.lanes * group.stride, ..self.layout };
+        let (registers, skipped) =
+            (self.registers(group, whole), self.overhang(group, whole) * self.stream(group.stream).size());
         registers
             .iter()
             .enumerate()

@@ -242,6 +242,9 @@ impl Context<'_> {
         } else {
             (AMPLE_CYCLES.max(split_chain) / cycles).ceil() as u32
         };
+        // With two copies, each history has a register to move to, and so needs no copying.
+        let has_history = (0..plan.carried.len()).any(|at| !plan.carried[at].is_split() && single.held[at].len() > 1);
+        let wanted = wanted.max(1 + u32::from(has_history));
         let mut unroll = unroll
             .map_or(wanted.clamp(1, MOST_UNROLLED), |forced| forced.clamp(1, MOST_FORCED_UNROLL))
             .next_power_of_two();

@@ -3,7 +3,7 @@
 use adlc_ir::{Op, Stmt, Type, Value, Values};
 
 use super::interleave::shortcut;
-use super::layout::{Parts, literal, resize, zip};
+use super::layout::{Layout, Parts, literal, resize, zip};
 use super::loads::MOST_INTERLEAVED;
 use super::window::{Active, Context, Window};
 use crate::loops::clamp::low_source;
@@ -81,7 +81,11 @@ impl Window<'_, '_> {
         // A gap is masked off, so any value will do for it.
         let members: Vec<&StreamStore> =
             (lowest..lowest + count).map(|offset| at_offset(offset).unwrap_or(&stores[0])).collect();
-        let registers = self.group_of_word(stream, &members).unwrap_or_else(|| {
+        let always = whens.iter().all(|&when| self.cx.f.is_true(when));
+        let words = always.then(|| self.group_of_word(stream, &members)).flatten();
+        let layout = Layout { lanes: layout.lanes * if words.is_some() { count as u32 } else { 1 }, ..layout };
+        let registers = words.unwrap_or_else(|| {
+            self.works_at(bits);
             let lanes = members.iter().map(|store| self.lanes(store.access.value, bits)).collect();
             let registers = self.in_memory_order(stream, lanes);
             let moved =
@@ -89,12 +93,11 @@ impl Window<'_, '_> {
             let permutes = count > 1 && (stores.iter().all(moved) || stores.len() == 1);
             registers.iter().map(|&register| if permutes { shortcut(self.cx.f, register) } else { register }).collect()
         });
-        self.works_at(bits);
-        let mut masks = whens.iter().any(|&when| !self.cx.f.is_true(when)).then(|| self.store_mask(stream, &whens));
+        let mut masks = (!always).then(|| self.store_mask(stream, &whens));
         let blends = !self.cx.has_masked(Op::StoreMasked, lane);
         if self.at.masked || masks.is_some() && !blends {
             let (active, count) = (if self.at.masked { self.at.active } else { Active::All }, count as u32);
-            let range = self.element_range(active, stride < Some(0), bits, count, layout.lanes * count);
+            let range = self.element_range(active, stride < Some(0), layout, bits, count, self.layout.lanes * count);
             masks = masks.into_iter().chain(range).reduce(|a, b| zip(self.cx.f, Op::And, &a, &b));
         }
         let (start, per_part) = (self.lowest_address(stream, lowest), layout.per_part(bits));

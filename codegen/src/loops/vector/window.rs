@@ -100,7 +100,7 @@ pub struct Window<'w, 'a> {
     pub values: FxHashMap<(Value, u32), Parts>,
     pub masks: FxHashMap<Value, (Parts, u32)>,
     pub scalars: FxHashMap<(Value, u32), Value>,
-    pub loaded: FxHashMap<(usize, i64, u32), Parts>,
+    pub loaded: FxHashMap<(usize, i64, Type, u32), Parts>,
     /// The current and next lanes of each scan, with its state for the next window.
     pub scans: FxHashMap<usize, [Parts; 3]>,
     /// The loads that precede each store, and then that store.
@@ -230,14 +230,16 @@ impl Window<'_, '_> {
     /// The mask of the `active` lanes, unless that is all of them.
     pub fn lane_range(&mut self, active: Active, backwards: bool, bits: u32) -> Option<Parts> {
         let lanes = self.layout.lanes;
-        self.element_range(active, backwards, bits, 1, lanes)
+        self.element_range(active, backwards, self.layout, bits, 1, lanes)
     }
 
-    /// The same for a window of memory that has `stride` elements an iteration and `length` in all.
+    /// The same for a window of memory that has `stride` elements an iteration and `length` in all, in
+    /// registers of the given layout.
     pub fn element_range(
         &mut self,
         active: Active,
         backwards: bool,
+        registers: Layout,
         bits: u32,
         stride: u32,
         length: u32,
@@ -245,13 +247,14 @@ impl Window<'_, '_> {
         let (f, layout) = (&mut *self.cx.f, self.layout);
         let total = i64::from(layout.lanes * stride);
         let (count, from_top) = match active {
-            Active::All if !layout.is_padded(bits) && i64::from(length) == total => return None,
+            Active::All if !registers.is_padded(bits) && i64::from(length) == total => return None,
             Active::All => (f.long(layout.lanes.into()), false),
             Active::First(count) => (count, backwards),
             Active::Last(count) => (count, !backwards),
         };
         let elements = f.times_int(count, stride.into());
-        let below = |f: &mut Function, limit| elements_below(f, layout, bits, limit, total, i64::from(length) < total);
+        let below =
+            |f: &mut Function, limit| elements_below(f, registers, bits, limit, total, i64::from(length) < total);
         if !from_top {
             let limit = f.plus_int(elements, i64::from(length) - total);
             return Some(below(f, limit));
