@@ -3,8 +3,8 @@
 use std::cell::Cell;
 
 use adlc_codegen::loops::Outcome;
-use adlc_codegen::typed::{Definition, Val};
-use adlc_codegen::{CallError, Compiler, Cpu, Kernel, MAX_SLICE_LENGTH, Options, Target};
+use adlc_codegen::typed::{Body, Definition, Slice, SliceMut, Val, Var};
+use adlc_codegen::{CallError, Compiler, Cpu, Kernel, Level, MAX_SLICE_LENGTH, Options, Target};
 
 fn ramp<T>(length: usize, element: impl Fn(usize) -> T) -> Vec<T> {
     (0..length).map(element).collect()
@@ -25,6 +25,44 @@ fn a_map_is_vectorised_at_every_level() {
             saxpy.call(0.5, &ramp(length, |i| 4.0 * i as f32), &mut y).unwrap();
             assert_eq!(y, ramp(length, |i| 3.0 * i as f32));
         }
+    }
+}
+
+#[test]
+fn the_builders_loops_are_ones_that_the_vectoriser_knows() {
+    type Shape = for<'k> fn(Body<'k, i32>, Slice<'k, u8>, SliceMut<'k, u8>, Var<'k, i32>);
+    let shapes: [(&str, Shape); 6] = [
+        ("reversed", |k, x, out, _| k.for_range_rev(0, x.len(), |i| out.set(i, x.get(i).saturating_add(9)))),
+        ("sum", |k, x, _, mut n| k.for_range(0, x.len(), |i| n += x.get(i).cast::<i32>())),
+        ("search", |k, x, _, _| k.for_range(0, x.len(), |i| k.when(x.get(i).eq(7), || k.ret(i)))),
+        ("while", |k, x, out, n| {
+            k.while_loop(|| n.get().lt(x.len()).and_then(|| x.get(n).eq(out.get(n))), || n.set(n.get() + 1));
+        }),
+        ("continue", |k, x, out, _| {
+            k.for_range(0, x.len(), |i| {
+                k.when(x.get(i).lt(100), || k.continue_loop());
+                out.set(i, x.get(i) >> 1);
+            });
+        }),
+        ("filter", |k, x, out, n| {
+            k.for_range(0, x.len(), |i| {
+                k.when(x.get(i).gt(200), || {
+                    out.set(n, x.get(i));
+                    n.set(n.get() + 1);
+                });
+            });
+        }),
+    ];
+    let mut compiler = Compiler::new(Target::new(Cpu::at(Level::V3)));
+    for (name, shape) in shapes {
+        let kernel = Definition::<(&[u8], &mut [u8]), i32>::new(name, ["x", "out"], |k, (x, out)| {
+            let n = k.var(0);
+            shape(k, x, out, n);
+            n.get()
+        });
+        let function = kernel.unwrap().function().clone();
+        let remarks = compiler.compile(function, &Options::default()).unwrap().remarks;
+        assert!(matches!(remarks[0].outcome, Outcome::Vectorized(_)), "{name}: {remarks:?}");
     }
 }
 
