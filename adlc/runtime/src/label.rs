@@ -28,6 +28,14 @@ pub(crate) struct State {
     pub labels: u32,
 }
 
+impl State {
+    /// The edge of an operand. With a `swap` of 1, the first two have changed places.
+    #[inline]
+    pub fn edge(&self, position: u32, swap: u32) -> u32 {
+        self.edges + if position < 2 { position ^ swap } else { position }
+    }
+}
+
 /// One use of a node.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Edge {
@@ -289,7 +297,7 @@ impl Forest {
             attempt.commutative += 1;
         }
         for position in 0..u32::from(state.arity) {
-            let index = state.edges + if position < 2 { position ^ swap } else { position };
+            let index = state.edge(position, swap);
             let edge = &self.edges[index as usize];
             attempt.cursor += 1;
             attempt.edges[attempt.cursor] = index;
@@ -350,7 +358,11 @@ impl Forest {
     /// Where to reduce the operand that an element of a pattern matched.
     #[inline]
     pub fn leaf(&self, attempt: &Attempt, element: usize, slot: u8) -> Place {
-        let edge = &self.edges[attempt.edges[element] as usize];
+        self.place_of(&self.edges[attempt.edges[element] as usize], slot)
+    }
+
+    #[inline]
+    pub fn place_of(&self, edge: &Edge, slot: u8) -> Place {
         Place { id: edge.id, state: edge.state, labels: self.choose(edge, slot).0 }
     }
 

@@ -3,7 +3,7 @@
 //! It stops at operands in registers, so it recurses only as deep as operands nest.
 
 use crate::ir::{Fold, Ir};
-use crate::label::{Attempt, Forest, Place, leaves};
+use crate::label::{Forest, Place, State, leaves};
 use crate::matcher::Matcher;
 use crate::selection::{Address, Binding, Instruction, Reg, Selection};
 use crate::tables::*;
@@ -128,80 +128,112 @@ struct Reducer<'a> {
     root: NodeId,
 }
 
+/// The reducer's way through one pattern.
+struct Walk<'a> {
+    rest: &'a [Pattern],
+    /// The exchanges of the commutative operators in `rest`.
+    swaps: u8,
+    /// Where the rule's parameters start in [`Selector::pending`].
+    frame: usize,
+    value: Option<i64>,
+    /// A flags operand that is still to be bound, and where.
+    flags: Option<(Place, OperandId, usize)>,
+}
+
 impl Reducer<'_> {
     #[inline]
+    fn input(&mut self, node: NodeId) -> Binding {
+        self.out.inputs.push(node);
+        Binding::Register(Reg::Node(node))
+    }
+
+    #[inline]
     fn bind(&mut self, place: Place, operand: &Operand<'_>) -> Binding {
-        match operand.kind {
-            OperandKind::Register(_) => {
-                self.out.inputs.push(place.id);
-                Binding::Register(Reg::Node(place.id))
-            }
-            OperandKind::Label => Binding::None,
-            kind => self.reduce(place, operand.slot, Some(kind)),
-        }
+        if operand.slot == 0 { self.input(place.id) } else { self.reduce(place, operand.slot, Some(operand.kind)) }
     }
 
     /// Reduces a node to an operand of this slot and kind, or to its own register.
-    fn reduce(&mut self, place: Place, slot: u8, kind: Option<OperandKind>) -> Binding {
+    fn reduce(&mut self, place: Place, mut slot: u8, mut kind: Option<OperandKind>) -> Binding {
         let (tables, forest) = (self.matcher.tables, self.forest);
-        let label = forest.labels[place.labels as usize + usize::from(slot)];
-        let rule = tables.rule(label.rule);
-        let pattern = rule.pattern.of(tables.patterns);
+        let (label, rule, pattern) = loop {
+            let label = forest.labels[place.labels as usize + usize::from(slot)];
+            let rule = tables.rule(label.rule);
+            match (rule.action, rule.pattern.of(tables.patterns)) {
+                // A class of operands is whichever member matched.
+                (Action::Operand, &[Pattern::Operand(member, _)]) if tables.operand(member).slot != 0 => {
+                    (slot, kind) = (tables.operand(member).slot, Some(tables.operand(member).kind));
+                }
+                (_, pattern) => break (label, rule, pattern),
+            }
+        };
         let frame = self.pending.len();
-        self.pending.resize(frame + rule.params.1 as usize, Binding::None);
+        self.pending.extend(std::iter::repeat_n(Binding::None, rule.params.1 as usize));
 
-        let (mut value, mut imm) = (0, 0);
-        if let [Pattern::Operand(from, param)] = *pattern {
+        let mut walk = Walk { rest: &pattern[1..], swaps: label.swaps, frame, value: None, flags: None };
+        let mut imm = 0;
+        if let Pattern::Operand(from, param) = pattern[0] {
             self.pending[frame + usize::from(param)] = self.bind(place, tables.operand(from));
         } else {
-            let (state, mut attempt) = (&forest.states[place.state as usize], Attempt::default());
-            forest.try_rule(tables, state, rule, label.swaps, &mut attempt);
-            (value, imm) = (attempt.value.unwrap_or(state.imm), state.imm);
+            let state = &forest.states[place.state as usize];
+            imm = state.imm;
             if place.id != self.root {
                 self.out.folded.push(place.id);
             }
-            self.bind_leaves(pattern, &attempt, frame);
+            self.bind_operands(state, &mut walk);
+            // Last, so that nothing comes between the flags and their user.
+            if let Some((place, operand, at)) = walk.flags {
+                self.pending[at] = self.bind(place, tables.operand(operand));
+            }
         }
 
-        let first = leaves(tables, pattern).next().map(|(_, _, param)| self.pending[frame + param]);
-        let result = match (rule.action, kind, first) {
-            (Action::Emit(_) | Action::Expand(_), ..) => {
+        let result = match rule.action {
+            Action::Emit(_) | Action::Expand(_) => {
                 let result = if slot == 0 { Binding::Register(Reg::Node(place.id)) } else { Binding::Flags };
                 self.emit(label.rule, place.id, frame, result);
                 result
             }
-            (Action::Address(parts), ..) => Binding::Address(self.address(parts, frame, place.id, imm)),
-            (Action::Operand, Some(OperandKind::Pool), _) => Binding::Pool(place.id),
-            (Action::Operand, _, Some(first)) => first,
-            (Action::Operand, _, None) => Binding::Immediate(value),
+            Action::Address(parts) => Binding::Address(self.address(parts, frame, place.id, imm)),
+            Action::Operand if kind == Some(OperandKind::Pool) => Binding::Pool(place.id),
+            Action::Operand => match leaves(tables, pattern).next() {
+                Some((_, _, param)) => self.pending[frame + param],
+                None => Binding::Immediate(walk.value.unwrap_or(imm)),
+            },
         };
         self.pending.truncate(frame);
         result
     }
 
-    fn bind_leaves(&mut self, pattern: &[Pattern], attempt: &Attempt, frame: usize) {
+    /// Lays the rest of a pattern on a node's operands, where the labeller has found that it fits.
+    fn bind_operands(&mut self, state: &State, walk: &mut Walk<'_>) {
         let (tables, forest) = (self.matcher.tables, self.forest);
-        let mut flags = None;
-        for (element, &expected) in pattern.iter().enumerate().skip(1) {
-            match expected {
-                Pattern::Operand(operand, param) => {
-                    let operand = tables.operand(operand);
-                    let (place, at) = (forest.leaf(attempt, element, operand.slot), frame + usize::from(param));
-                    if operand.kind == OperandKind::Flags && flags.is_none() {
-                        flags = Some((place, operand, at));
+        let swap = u32::from(state.commutative) & u32::from(walk.swaps);
+        walk.swaps >>= u8::from(state.commutative);
+        for position in 0..u32::from(state.arity) {
+            let edge = &forest.edges[state.edge(position, swap) as usize];
+            let Some(&element) = walk.rest.split_off_first() else { return };
+            match element {
+                Pattern::Operand(id, param) => {
+                    let (operand, at) = (tables.operand(id), walk.frame + usize::from(param));
+                    if operand.slot == 0 {
+                        self.pending[at] = self.input(edge.id);
+                    } else if operand.kind == OperandKind::Flags && walk.flags.is_none() {
+                        walk.flags = Some((forest.place_of(edge, operand.slot), id, at));
                     } else {
-                        self.pending[at] = self.bind(place, operand);
+                        self.pending[at] = self.bind(forest.place_of(edge, operand.slot), operand);
                     }
                 }
-                Pattern::Op(..) | Pattern::Constant(..) => {
-                    self.out.folded.push(forest.edges[attempt.edges[element] as usize].id);
+                Pattern::Op(..) => {
+                    let inner = &forest.states[edge.state as usize];
+                    self.out.folded.push(edge.id);
+                    if inner.arity == 0 {
+                        walk.value.get_or_insert(inner.imm);
+                    } else {
+                        self.bind_operands(inner, walk);
+                    }
                 }
+                Pattern::Constant(..) => self.out.folded.push(edge.id),
                 Pattern::Same(_) => {}
             }
-        }
-        // Last, so that nothing comes between the flags and their user.
-        if let Some((place, operand, at)) = flags {
-            self.pending[at] = self.bind(place, operand);
         }
     }
 
