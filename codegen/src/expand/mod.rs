@@ -57,15 +57,19 @@ pub fn legalize(f: &mut Function, target: &Target) {
         legal[index] = legalize_node(&cx, Value::new(index), Legal(&legal), &uses);
     }
     for region in regions {
-        for position in 0..f[region].len() {
-            if let Stmt::Check { fault, .. } = f[region][position]
+        // A pure node that turned out to be a load or a parameter has its place already.
+        let mut stmts = std::mem::take(&mut f[region]);
+        stmts.retain(|stmt| !matches!(*stmt, Stmt::Eval(old) if f[old].is_pure() && !f[legal[old.index()]].is_pure()));
+        for stmt in &mut stmts {
+            if let Stmt::Check { fault, .. } = *stmt
                 && let FaultKind::OutOfBounds { index, .. } = &mut f[fault].kind
             {
                 // Checks may share a fault, whose index is then already a new value.
                 *index = legal.get(index.index()).copied().unwrap_or(*index);
             }
-            operands_mut(&mut f[region][position]).iter_mut().for_each(|value| *value = legal[value.index()]);
+            operands_mut(stmt).iter_mut().for_each(|value| *value = legal[value.index()]);
         }
+        f[region] = stmts;
     }
 }
 

@@ -125,7 +125,7 @@ fn as_seen(case: &Case, slot: usize, input: Datum) -> Datum {
 /// A function of one byte array, whose nodes are not simplified.
 pub struct Probe {
     pub function: Function,
-    body: Vec<Stmt>,
+    pub body: Vec<Stmt>,
 }
 
 impl Probe {

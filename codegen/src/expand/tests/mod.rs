@@ -114,6 +114,18 @@ fn fused_multiply_add_rounds_once_without_hardware() {
 }
 
 #[test]
+fn a_pure_node_that_becomes_a_load_is_not_loaded_again() {
+    let mut probe = harness::Probe::new();
+    let loaded = probe.load(Type::I32, 0);
+    let zero = probe.function.int(Type::I32, 0);
+    let same = probe.node(Op::Add, Type::I32, &[loaded, zero]);
+    probe.body.push(adlc_ir::Stmt::Eval(same));
+    let mut function = probe.finish(same);
+    super::legalize(&mut function, &Target::new(Cpu::at(Level::V2)));
+    assert_eq!(function.verify().map_err(|error| error.to_string()), Ok(()));
+}
+
+#[test]
 fn an_expansion_costs_the_sum_of_its_rules() {
     let longs = Type::vector(Type::I64, 2);
     let [v2, v4] = [Level::V2, Level::V4].map(|level| Target::new(Cpu::at(level)));
