@@ -35,8 +35,6 @@ mod operand;
 mod target;
 mod tuning;
 
-#[doc(hidden)]
-pub use adlc_runtime;
 pub use assembler::{Assembler, EncodeError, Image};
 pub use cpu::{Cpu, CpuError, Level};
 pub use decode::{Decoded, disassemble};
@@ -46,12 +44,13 @@ pub use operand::{Address, Bank, Label, Operand, PoolOffset};
 pub use target::{Description, Target};
 
 /// Defines `pub static DESCRIPTION: Description` from a file that `adlc::Build` wrote to `OUT_DIR`.
+///
+/// The crate must also depend on `adlc-runtime`.
 #[macro_export]
 macro_rules! include_description {
     ($file:literal) => {
         #[allow(missing_docs, dead_code, unused_imports)]
         mod generated {
-            use $crate::adlc_runtime;
             include!(concat!(env!("OUT_DIR"), "/", $file));
         }
 
