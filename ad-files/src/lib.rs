@@ -39,3 +39,11 @@ pub const ALL: &[(&str, &str)] = named_texts![
     "x86/vector-moves.ad",
     "x86/vector-shuffle.ad",
 ];
+
+#[test]
+fn every_file_is_listed() {
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/x86")).unwrap();
+    for name in folder.map(|entry| format!("x86/{}", entry.unwrap().file_name().display())) {
+        assert!(!name.ends_with(".ad") || ALL.iter().any(|file| file.0 == name), "add `{name}` to `ALL`");
+    }
+}

@@ -175,7 +175,10 @@ impl Encodings {
                     instruction.set_op_kind(at, OpKind::Memory);
                     let scale = [1, 2, 4, 8].iter().position(|&valid| valid == integer(factor))? as u8;
                     let displacement = integer(displacement) as i32;
-                    set_address(instruction, Address { base: optional(base)?, index: optional(index)?, scale, displacement })?;
+                    set_address(
+                        instruction,
+                        Address { base: optional(base)?, index: optional(index)?, scale, displacement },
+                    )?;
                 }
                 Arg::Integer(row, field, narrower) => {
                     let value = integer(row);

@@ -47,7 +47,9 @@ impl Registers {
             ("l", "ge", sign != overflow),
             ("le", "g", zero || sign != overflow),
         ];
-        conditions.into_iter().find_map(|(yes, no, holds)| (code == yes || code == no).then_some(holds == (code == yes)))
+        conditions
+            .into_iter()
+            .find_map(|(yes, no, holds)| (code == yes || code == no).then_some(holds == (code == yes)))
     }
 }
 

@@ -26,8 +26,15 @@ pub(crate) struct Opcode {
 #[derive(Clone, Copy)]
 pub(crate) enum Filling {
     /// Without a short opcode, the branch is long.
-    Branch { target: Label, short: Option<Opcode>, long: Opcode },
-    Padding { boundary: u32, most: u32 },
+    Branch {
+        target: Label,
+        short: Option<Opcode>,
+        long: Opcode,
+    },
+    Padding {
+        boundary: u32,
+        most: u32,
+    },
 }
 
 #[derive(Default)]

@@ -86,7 +86,10 @@ fn misuse_is_an_error_and_reset_clears_it() {
 
     code.reset(false);
     code.copy(Storage::Mask, 1, 2);
-    assert_eq!(code.finish().unwrap_err().to_string(), "control.ad has no rule for [Register(1), Register(2)] on x86-64-v3");
+    assert_eq!(
+        code.finish().unwrap_err().to_string(),
+        "control.ad has no rule for [Register(1), Register(2)] on x86-64-v3"
+    );
 }
 
 #[test]

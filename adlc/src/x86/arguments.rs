@@ -65,11 +65,28 @@ pub(super) enum Use {
 /// One operand of an instruction.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Actual {
-    Register { operand: usize, view: View, fixed: Option<u16>, tied: Option<usize> },
-    Memory { operand: usize, usage: Use, bytes: usize },
-    Sum { base: Option<usize>, index: Option<usize>, factor: Expr, displacement: Expr },
+    Register {
+        operand: usize,
+        view: View,
+        fixed: Option<u16>,
+        tied: Option<usize>,
+    },
+    Memory {
+        operand: usize,
+        usage: Use,
+        bytes: usize,
+    },
+    Sum {
+        base: Option<usize>,
+        index: Option<usize>,
+        factor: Expr,
+        displacement: Expr,
+    },
     /// The range is known for a number or a lone operand.
-    Integer { value: Expr, range: Option<RangeInclusive<i64>> },
+    Integer {
+        value: Expr,
+        range: Option<RangeInclusive<i64>>,
+    },
     Label(usize),
 }
 
@@ -118,7 +135,12 @@ fn bad_argument(message: String) -> Problem {
     Problem::mistake("invalid-encoding", message)
 }
 
-fn operand_actual(request: &Request, operand: usize, view: Option<&str>, tied: Option<usize>) -> Result<Actual, Problem> {
+fn operand_actual(
+    request: &Request,
+    operand: usize,
+    view: Option<&str>,
+    tied: Option<usize>,
+) -> Result<Actual, Problem> {
     let name = &request.operands[operand].name;
     let bank = |operand| Bank::of_operand(request, operand).map(|(bank, _)| bank);
     if let Some(input) = tied
@@ -193,7 +215,12 @@ fn range_of(request: &Request<'_>, value: &Expr) -> Option<RangeInclusive<i64>> 
     }
 }
 
-fn sum(request: &Request, base: Option<usize>, index: Option<&(usize, Expr)>, offset: &Expr) -> Result<Actual, Problem> {
+fn sum(
+    request: &Request,
+    base: Option<usize>,
+    index: Option<&(usize, Expr)>,
+    offset: &Expr,
+) -> Result<Actual, Problem> {
     let (index, factor) = index.map_or((None, Expr::Int(1)), |(index, factor)| (Some(*index), factor.clone()));
     for operand in base.into_iter().chain(index) {
         if !matches!(Bank::of_operand(request, operand), Some((Bank::General, _))) {

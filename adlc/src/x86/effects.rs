@@ -103,7 +103,10 @@ impl<'a> Flow<'a> {
             Actual::Memory { operand, usage, .. } => {
                 if touch.writes && usage != Use::Write {
                     let name = self.name(operand);
-                    return Err(mismatch(format!("`{}` writes to `{name}`, which the pattern only reads", call.mnemonic)));
+                    return Err(mismatch(format!(
+                        "`{}` writes to `{name}`, which the pattern only reads",
+                        call.mnemonic
+                    )));
                 }
                 self.states[operand].written |= touch.writes;
                 if usage == Use::Pool { Ok(()) } else { self.read(call, operand) }
@@ -139,7 +142,8 @@ impl<'a> Flow<'a> {
         let anywhere = Bank::of_operand(self.request, operand).is_none_or(|(_, fixed)| fixed.is_none());
         if let (Some(register), true) = (self.destroyed, anywhere) {
             let register = &self.request.registers.defs[register].name;
-            let message = format!("`{name}` may be in {register}, which is destroyed before `{}` reads it", call.mnemonic);
+            let message =
+                format!("`{name}` may be in {register}, which is destroyed before `{}` reads it", call.mnemonic);
             return Err(mismatch(message).help(format!("add a TEMP operand whose class is just {register}")));
         }
         let result_written = (0..self.states.len()).any(|at| self.role(at) == Role::Result && self.states[at].written);

@@ -70,7 +70,8 @@ impl Catalogue {
             .filter(|&&code| fit(code, call).map_err(|miss| nearest = nearest.max(miss)).is_ok())
             .partition(|code| code.encoding() == EncodingKind::EVEX);
         let without_evex = best(&others, call);
-        let broadcasts = call.actuals.iter().any(|actual| matches!(actual, Actual::Memory { usage: Use::Broadcast, .. }));
+        let broadcasts =
+            call.actuals.iter().any(|actual| matches!(actual, Actual::Memory { usage: Use::Broadcast, .. }));
         if broadcasts && evex.len() > 1 {
             let message = format!("a broadcast leaves open how many lanes `{}` reads", call.mnemonic);
             return Err(Problem::absent("no-encoding", message));
@@ -154,7 +155,8 @@ fn best(codes: &[Code], call: &Call) -> Option<Choice> {
 fn fit(code: Code, call: &Call) -> Result<(), Miss> {
     let form = code.op_code();
     let kinds = form.op_kinds();
-    if kinds.len() != call.actuals.len() || !kinds.iter().zip(&call.actuals).all(|(&kind, actual)| takes(kind, actual)) {
+    if kinds.len() != call.actuals.len() || !kinds.iter().zip(&call.actuals).all(|(&kind, actual)| takes(kind, actual))
+    {
         return Err(Miss::Kinds);
     }
     for actual in &call.actuals {
@@ -179,7 +181,8 @@ fn masked_to(code: Code, call: &Call) -> Option<usize> {
     use Mnemonic::{Vmovdqu8, Vmovdqu16, Vmovdqu32, Vmovdqu64, Vmovupd, Vmovups};
     let moves = matches!(code.mnemonic(), Vmovdqu8 | Vmovdqu16 | Vmovdqu32 | Vmovdqu64 | Vmovupd | Vmovups);
     let memory = code.op_code().memory_size();
-    (moves && call.mask.is_some() && call.mask_lanes < memory.element_count()).then(|| call.mask_lanes * memory.element_size())
+    (moves && call.mask.is_some() && call.mask_lanes < memory.element_count())
+        .then(|| call.mask_lanes * memory.element_size())
 }
 
 fn fit_memory(code: Code, usage: Use, pattern: usize) -> Result<(), Miss> {
@@ -243,19 +246,23 @@ fn explain(miss: Miss, call: &Call, codes: &[Code]) -> Problem {
             Problem::absent("no-encoding", format!("`{name}` has no form that takes ({actuals})"))
                 .help(format!("its forms are:\n{}{more}", forms.join("\n")))
         }
-        Miss::Size { form, pattern: 0 } => {
-            Problem::absent("memory-size", format!("`{name}` accesses {form} bytes, but the pattern only has an address"))
-                .help("match the load or the store in the pattern")
-        }
+        Miss::Size { form, pattern: 0 } => Problem::absent(
+            "memory-size",
+            format!("`{name}` accesses {form} bytes, but the pattern only has an address"),
+        )
+        .help("match the load or the store in the pattern"),
         Miss::Size { form, pattern } => {
             Problem::absent("memory-size", format!("`{name}` accesses {form} bytes here, but the pattern {pattern}"))
                 .help("take the operand in a register, or fold an access of the instruction's size")
         }
-        Miss::Alignment(bytes) => {
-            Problem::absent("memory-alignment", format!("`{name}` faults unless its {bytes} bytes of memory are aligned"))
-                .help("take the operand in a register, or use a form without that need, such as the VEX one")
+        Miss::Alignment(bytes) => Problem::absent(
+            "memory-alignment",
+            format!("`{name}` faults unless its {bytes} bytes of memory are aligned"),
+        )
+        .help("take the operand in a register, or use a form without that need, such as the VEX one"),
+        Miss::Broadcast => {
+            Problem::absent("no-encoding", format!("`{name}` has no broadcast form that takes ({actuals})"))
         }
-        Miss::Broadcast => Problem::absent("no-encoding", format!("`{name}` has no broadcast form that takes ({actuals})")),
         Miss::Mask => {
             let masking = match call.mask {
                 None => "no mask",

@@ -57,9 +57,13 @@ pub(super) struct Tables {
 impl Tables {
     /// The row of the sequence's first step.
     pub fn add(&mut self, calls: &[Call], choices: &[Choice]) -> Result<u32, Problem> {
-        let sequence: Vec<_> = calls.iter().zip(choices).map(|(call, &choice)| (choice, self.shape(call, choice))).collect();
+        let sequence: Vec<_> =
+            calls.iter().zip(choices).map(|(call, &choice)| (choice, self.shape(call, choice))).collect();
         if self.shapes.rows.len().max(self.integers.rows.len()) > usize::from(u16::MAX) {
-            return Err(Problem::mistake("limit-exceeded", format!("more than {} different lists of arguments", u16::MAX)));
+            return Err(Problem::mistake(
+                "limit-exceeded",
+                format!("more than {} different lists of arguments", u16::MAX),
+            ));
         }
         Ok(*self.first_steps.entry(sequence).or_insert_with_key(|sequence| {
             let first = self.steps.len() as u32;
@@ -149,7 +153,8 @@ fn arg_tokens(arg: &Arg) -> TokenStream {
         Arg::Broadcast(operand) => one(quote!(Broadcast), operand),
         Arg::Label(operand) => one(quote!(Label), operand),
         Arg::Sum(base, index, factor, displacement) => {
-            let ([base, index], [factor, displacement]) = ([base, index].map(optional), [factor, displacement].map(number));
+            let ([base, index], [factor, displacement]) =
+                ([base, index].map(optional), [factor, displacement].map(number));
             quote!(Arg::Sum(#base, #index, #factor, #displacement))
         }
         Arg::Integer(row, field, shorter) => {

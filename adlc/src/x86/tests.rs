@@ -30,7 +30,11 @@ fn refused_with(params: &str, pattern: &str, encoding: &str, clauses: &str, code
     let errors = compilation.diagnostics.iter().filter(|diagnostic| diagnostic.level == Level::Error);
     let errors: Vec<_> = errors.map(|error| error.render(&compilation.sources, false)).collect();
     let is_expected = |error: &String| error.starts_with(&format!("error[{code}]")) && error.contains(text);
-    assert!(matches!(&errors[..], [error] if is_expected(error) && error.contains("test.ad:1:")), "{}", errors.join("\n"));
+    assert!(
+        matches!(&errors[..], [error] if is_expected(error) && error.contains("test.ad:1:")),
+        "{}",
+        errors.join("\n")
+    );
 }
 
 #[track_caller]
@@ -57,7 +61,9 @@ fn describe(tables: &Tables<'_>, id: FormId) -> String {
     let mut facts: Vec<String> = features.map(|name| name.to_string()).collect();
     facts.sort();
     facts.extend(form.writes_flags.then(|| "kills flags".into()));
-    facts.extend(form.clobbers.of(tables.register_lists).iter().map(|id| format!("kills {}", tables.registers[id.index()].name)));
+    facts.extend(
+        form.clobbers.of(tables.register_lists).iter().map(|id| format!("kills {}", tables.registers[id.index()].name)),
+    );
     for (at, constraint) in tables.constraints_of(id).iter().enumerate() {
         facts.extend(constraint.tie.map(|input| format!("{at}={input}")));
         facts.extend(constraint.limit.map(|limit| format!("{at}<{limit}")));
@@ -112,7 +118,13 @@ fn an_immediate_that_may_not_fit_is_refused() {
 #[test]
 fn what_the_encoder_would_drop_in_silence_is_refused() {
     let masked = format!("{VECTORS}, kreg<4> k");
-    refused(&masked, "Set dst (Select k a b)", "vpand(dst, a, b, mask(k))", "no-encoding", "(xmm, xmm, xmm) with a mask");
+    refused(
+        &masked,
+        "Set dst (Select k a b)",
+        "vpand(dst, a, b, mask(k))",
+        "no-encoding",
+        "(xmm, xmm, xmm) with a mask",
+    );
     let store = "address p, vec<i32,128> a, kreg<4> k";
     refused(store, "StoreMasked p a k", "vmovdqu32(p, a, zeroing(k))", "no-encoding", "with a zeroing mask");
     let broadcast = "vec<i32,128> dst, vec<i32,128> a, vbcst<i32,128> b";
@@ -125,7 +137,13 @@ fn a_folded_access_of_the_wrong_size_is_refused() {
     let scalar = "fpr<f32> dst, fpr<f32> a, mem<f32> b";
     refused(scalar, ADD, "vaddps(dst, a, b)", "memory-size", "`vaddps` accesses 16 bytes here, but the pattern 4");
     refused(&scalar.replace("mem<", "fpool<"), ADD, "vaddps(dst, a, b)", "memory-size", "but the pattern 4");
-    refused("address p, gpr<i64> a", "Store p a", "mov(p, a.r32)", "memory-size", "accesses 4 bytes here, but the pattern 8");
+    refused(
+        "address p, gpr<i64> a",
+        "Store p a",
+        "mov(p, a.r32)",
+        "memory-size",
+        "accesses 4 bytes here, but the pattern 8",
+    );
     refused(INTS, ADD, "mov(dst, [a + b])", "memory-size", "the pattern only has an address");
 }
 
@@ -133,13 +151,25 @@ fn a_folded_access_of_the_wrong_size_is_refused() {
 fn a_masked_move_may_be_wider_than_its_mask_only_with_the_same_lanes() {
     let (params, pattern) = ("vec<i8,64> dst, address p, kreg<8> k", "Set dst (LoadMasked p k)");
     assert_eq!(forms(params, pattern, "vmovdqu8(dst, p, zeroing(k))"), ["AVX512BW, AVX512VL"]);
-    refused(params, pattern, "vmovdqu16(dst, p, zeroing(k))", "memory-size", "accesses 16 bytes here, but the pattern 8");
+    refused(
+        params,
+        pattern,
+        "vmovdqu16(dst, p, zeroing(k))",
+        "memory-size",
+        "accesses 16 bytes here, but the pattern 8",
+    );
 }
 
 #[test]
 fn a_folded_access_that_needs_alignment_is_refused() {
     let params = "vec<i32,128> dst, vec<i32,128> a, vmem<i32,128> b";
-    refused(params, ADD, "paddd(dst = a, b)", "memory-alignment", "`paddd` faults unless its 16 bytes of memory are aligned");
+    refused(
+        params,
+        ADD,
+        "paddd(dst = a, b)",
+        "memory-alignment",
+        "`paddd` faults unless its 16 bytes of memory are aligned",
+    );
     refused("address p, vec<i32,256> a", "Store p a", "vmovdqa(p, a)", "memory-alignment", "its 32 bytes");
     assert_eq!(forms(&params.replace("vmem", "vpool"), ADD, "paddd(dst = a, b)"), ["SSE2, 0=1, 0<16, 1<16"]);
 }
@@ -159,13 +189,26 @@ fn a_sequence_that_contradicts_its_operands_is_refused() {
     refused(set, "Set dst cr", "xor(dst, dst), setl(dst.r8)", code, "no instruction reads the condition `cr` before");
     let load = "gpr<i32> dst, gpr<i32> a, mem<i32> b";
     refused(load, ADD, "add(b, a), mov(dst, b)", code, "`add` writes to `b`, which the pattern only reads");
-    refused("address p, gpr<i32> a", "Store p a", "cmp(p, a)", code, "the pattern stores to `p`, but no instruction does");
+    refused(
+        "address p, gpr<i32> a",
+        "Store p a",
+        "cmp(p, a)",
+        code,
+        "the pattern stores to `p`, but no instruction does",
+    );
 }
 
 #[test]
 fn a_declared_effect_that_contradicts_the_instruction_is_refused() {
     let (code, flags) = ("effect-mismatch", format!("{INTS}, cc<e> cr"));
-    refused_with(&flags, ADD, "lea(dst, [a + b])", "effect(KILL cr);", code, "`cr` is declared KILL, but no instruction");
+    refused_with(
+        &flags,
+        ADD,
+        "lea(dst, [a + b])",
+        "effect(KILL cr);",
+        code,
+        "`cr` is declared KILL, but no instruction",
+    );
     let scratch = format!("{INTS}, in_rdx<i32> t");
     refused_with(&scratch, ADD, "mov(t, a), lea(dst, [t + b])", "effect(KILL t);", code, "declare it TEMP");
     assert!(!compile(&flags, ADD, "add(dst = a, b)", "effect(KILL cr);").diagnostics.has_errors());

@@ -63,7 +63,8 @@ fn class_of(tables: &Tables<'_>, param: Param) -> Option<(Bank, u32)> {
 
 fn clobbers(tables: &Tables<'_>, form: FormId) -> RegisterSet {
     let mut set = RegisterSet::default();
-    for register in tables.form(form).clobbers.of(tables.register_lists).iter().map(|id| &tables.registers[id.index()]) {
+    for register in tables.form(form).clobbers.of(tables.register_lists).iter().map(|id| &tables.registers[id.index()])
+    {
         if let Some(bank) = Bank::of_register(register) {
             set.insert(bank, register.encoding as u8);
         }
@@ -72,7 +73,13 @@ fn clobbers(tables: &Tables<'_>, form: FormId) -> RegisterSet {
 }
 
 /// A register for each of a form's register parameters, out of `free`.
-fn allocate(tables: &Tables, rule: RuleId, form: FormId, free: &mut RegisterSet, rng: &mut Rng) -> Result<Vec<Operand>, Skip> {
+fn allocate(
+    tables: &Tables,
+    rule: RuleId,
+    form: FormId,
+    free: &mut RegisterSet,
+    rng: &mut Rng,
+) -> Result<Vec<Operand>, Skip> {
     let (params, constraints) = (tables.params_of(rule), tables.constraints_of(form));
     let allowed = |at: usize| {
         let partner = constraints.iter().position(|constraint| constraint.tie == Some(at as u8));

@@ -124,7 +124,8 @@ impl<'a> RuleTest<'a> {
     fn try_form(&self, bench: &mut Bench, rule: RuleId, form: Option<FormId>, runs: bool) -> Outcome {
         let tables = self.description.tables;
         // Seeded by name, so that a failure stays when other rules are added or left out.
-        let seed = tables.rule_name(rule).bytes().fold(self.seed, |seed, byte| seed.wrapping_mul(257) ^ u64::from(byte));
+        let seed =
+            tables.rule_name(rule).bytes().fold(self.seed, |seed, byte| seed.wrapping_mul(257) ^ u64::from(byte));
         let mut rng = Rng::with_seed(seed);
         let scalar = tables.params_of(rule).iter().all(|param| tree::type_of(tables.operand(param.0).ty).is_scalar());
         let trials = if scalar && runs { self.trials.saturating_mul(8) } else { self.trials };
@@ -147,7 +148,12 @@ fn operand_names(tables: &'static Tables<'static>, rule: RuleId) -> Vec<&'static
     tables.params_of(rule).iter().map(|param| tables.operand(param.0).name).collect()
 }
 
-fn missing_features(tables: &'static Tables, host: Option<&Target>, rule: RuleId, form: Option<FormId>) -> Option<Skip> {
+fn missing_features(
+    tables: &'static Tables,
+    host: Option<&Target>,
+    rule: RuleId,
+    form: Option<FormId>,
+) -> Option<Skip> {
     let Some(host) = host.map(Target::features) else { return Some(Skip::Host) };
     let required = |needs: u16| tables.needs[usize::from(needs)].required;
     let own = required(tables.rule(rule).needs);

@@ -2,7 +2,7 @@
 
 use adlc_arch::encoding::{Code, Encodings, Shape, Step};
 use adlc_arch::{Cpu, DESCRIPTION, Description, Level};
-use adlc_runtime::{Form, Tables};
+use adlc_runtime::{Action, Argument, Form, RuleId, Span, Step as Line, Tables};
 
 use super::{Report, RuleTest, Skip};
 
@@ -87,4 +87,24 @@ fn a_store_that_is_too_wide_is_caught() {
 fn a_mask_that_the_encoder_drops_is_caught() {
     let mask = |_: &mut Step, shape: &mut Shape| shape.1 = adlc_arch::encoding::Masking::Merge(0);
     assert_caught(&with_mistake("copyMask", mask, |_| {}), "`kmovq k");
+}
+
+/// Tests `a - b` as an `expand`: negate one parameter into the result, then add the other.
+fn subtraction_by_negating(negated: u8, added: u8) -> Report {
+    let built_in = DESCRIPTION.tables;
+    let named = |name| (0..).map(RuleId).find(|&rule| built_in.rule_name(rule) == name).unwrap();
+    let steps = vec![Line(named("negate<i32>"), Span(0, 2)), Line(named("add<i32>"), Span(2, 3))];
+    let arguments = [0, negated, 0, 0, added].map(Argument::Param).to_vec();
+    let mut rules = built_in.rules.to_vec();
+    rules[named("subtract<i32>").index()].action = Action::Expand(Span(0, 2));
+    let tables = Tables { rules: rules.leak(), steps: steps.leak(), arguments: arguments.leak(), ..*built_in };
+    let description = Description { tables: Box::leak(Box::new(tables)), ..DESCRIPTION };
+    RuleTest::new(Box::leak(Box::new(description))).name("subtract<i32>").run()
+}
+
+#[test]
+fn an_expansion_is_run_step_by_step() {
+    let report = subtraction_by_negating(2, 1);
+    assert!(report.failures.is_empty() && report.skipped.is_empty(), "{report}");
+    assert_caught(&subtraction_by_negating(1, 2), "wrong result");
 }

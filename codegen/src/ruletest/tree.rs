@@ -143,7 +143,8 @@ impl Tree {
     }
 
     fn holds(&self, tables: &Tables<'_>, condition: &Condition) -> bool {
-        let constant = |bound: &Bound| if let Bound::Immediate(node) = *bound { self.nodes[node].value.imm() } else { 0 };
+        let constant =
+            |bound: &Bound| if let Bound::Immediate(node) = *bound { self.nodes[node].value.imm() } else { 0 };
         let params: Vec<i64> = condition.params.iter().map(constant).collect();
         passes(tables, condition.test, self.nodes[condition.value].value.imm(), &params)
     }
@@ -332,7 +333,10 @@ impl Deriver<'_> {
             }
             OperandKind::Flags => {
                 let holds = self.flags.condition(operand.name).ok_or(Skip::NoMeaning(operand.name))?;
-                return Ok((self.push(Source::Fixed, Vec::new(), Datum::scalar(Type::BOOL, holds.into()), None), Bound::None));
+                return Ok((
+                    self.push(Source::Fixed, Vec::new(), Datum::scalar(Type::BOOL, holds.into()), None),
+                    Bound::None,
+                ));
             }
             _ => {}
         }

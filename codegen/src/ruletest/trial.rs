@@ -90,7 +90,9 @@ impl Bench {
         // accesses only the bytes that its pattern does, and `set_up` has pointed those into the machine's memory. The
         // description is trusted here exactly as it is by the JIT.
         let after = unsafe { machine.run(&pages, &trial.before) };
-        let checked = trial.check_result(&self.target, after, memory).and_then(|()| trial.check_rest(&self.target, after, memory));
+        let checked = trial
+            .check_result(&self.target, after, memory)
+            .and_then(|()| trial.check_rest(&self.target, after, memory));
         checked.map_err(|problem| Outcome::Failed(trial.describe(&problem, &image)))
     }
 
@@ -173,7 +175,11 @@ impl Trial {
                 truth(after.registers.general[witness] == self.before.registers.general[witness])
             }
         };
-        if expected.admits(&actual) { Ok(()) } else { Err(format!("wrong result\nexpected {expected:?}\n     got {actual:?}")) }
+        if expected.admits(&actual) {
+            Ok(())
+        } else {
+            Err(format!("wrong result\nexpected {expected:?}\n     got {actual:?}"))
+        }
     }
 
     /// Nothing else may have changed.
@@ -186,7 +192,9 @@ impl Trial {
             Bank::Mask => old.mask[at] != new.mask[at],
         };
         for (bank, count) in Bank::ALL.into_iter().zip([old.general.len(), old.vector.len(), old.mask.len()]) {
-            if let Some(at) = (0..count).find(|&at| changed(bank, at) && !self.assignment.written.contains(bank, at as u8)) {
+            if let Some(at) =
+                (0..count).find(|&at| changed(bank, at) && !self.assignment.written.contains(bank, at as u8))
+            {
                 return Err(format!("it changes {} register {at}, which it does not declare", bank_name(bank)));
             }
         }
@@ -211,7 +219,12 @@ impl Trial {
             let _ = match (node.memory, register) {
                 (Some(contents), _) => write!(text, "\n  memory {contents:?}"),
                 (None, Some((_, number))) => {
-                    write!(text, "\n   input {:?} in {} register {number}", node.value, bank_name(Bank::of(node.value.ty())))
+                    write!(
+                        text,
+                        "\n   input {:?} in {} register {number}",
+                        node.value,
+                        bank_name(Bank::of(node.value.ty()))
+                    )
                 }
                 (None, None) if node.args.is_empty() => write!(text, "\n   input {:?}", node.value),
                 (None, None) => Ok(()),

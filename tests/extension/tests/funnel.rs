@@ -7,7 +7,7 @@ use adlc_extension::DESCRIPTION;
 
 /// Moves a stream of bits five places towards its start.
 fn shift_stream() -> Definition<(&'static [u32], &'static mut [u32])> {
-    Definition::<(&[u32], &mut [u32])>::new(["words", "out"], |k, (words, out)| {
+    Definition::<(&[u32], &mut [u32])>::new("shift", ["words", "out"], |k, (words, out)| {
         k.for_range(0, out.len(), |i| out.set(i, words.get(i) << 5 | words.get(i + 1) >> 27));
     })
     .unwrap()
@@ -32,6 +32,7 @@ fn the_rule_is_right() {
 fn a_loop_selects_it() {
     let extended = listing(Target::with_description(&DESCRIPTION, with_vbmi2()));
     assert!(extended.lines().any(|line| line.contains("vpshldd zmm") && line.contains("funnelShift")), "{extended}");
+    assert!(!extended.contains("vpslld"), "the main loop must use it too, not only the ends:\n{extended}");
     assert!(!listing(Target::new(with_vbmi2())).contains("vpshld"));
 }
 
