@@ -29,6 +29,8 @@ pub(super) fn expand<'a>(op: Op, result: Type, a: Term<'a>, b: Term<'a>) -> Opti
         Op::LtU | Op::LeU if a.is_never_negative() && b.is_never_negative() => {
             a.compare(if op == Op::LtU { Op::Lt } else { Op::Le }, b)
         }
+        // Most users of a mask take its complement for nothing.
+        Op::LtU if !a.is_constant() && !b.is_constant() && cx.has_plain(Op::MinU, ty) => !b.compare(Op::LeU, a),
         Op::LtU => flip_sign(a).lt(flip_sign(b)),
         Op::LeU if below(b, -1) && a.constant_operand(Op::Add).is_some() => a.lt_u(b + 1),
         Op::LeU if cx.has_plain(Op::MinU, ty) => a.min_u(b).equals(a),
@@ -58,7 +60,11 @@ pub(super) fn improve_select<'a>(mask: Term<'a>, a: Term<'a>, b: Term<'a>) -> Op
         let op = Some(changed.op()).filter(|op| matches!(op, Op::Add | Op::Sub | Op::Or | Op::Xor) && ty.is_int())?;
         let slot = (0..1 + usize::from(op.is_commutative())).find(|&slot| changed.arg(slot) == base)?;
         let step = changed.arg(1 - slot);
-        Some(if op == Op::Add && step.as_int() == Some(1) { base - on() } else { base.binary(op, keep(on(), step)) })
+        Some(match (op, step.as_int(), on().operand_of(Op::Not)) {
+            (Op::Add, Some(1), None) => base - on(),
+            (Op::Add, Some(1), Some(off)) => base + (off + 1),
+            _ => base.binary(op, keep(on(), step)),
+        })
     };
     match (a.as_int(), b.as_int()) {
         (_, Some(0)) => Some(keep(mask, a)),

@@ -201,3 +201,26 @@ fn unsigned_by_invariant<'a>(a: Term<'a>, divisor: Term<'a>) -> Term<'a> {
     let high = a.binary(Op::MulHighU, multiplier.spread(ty));
     ((a - high).shr(first_shift.spread(ty)) + high).shr(second_shift.spread(ty))
 }
+
+/// Whether the scalar `divisor` divides each lane of `a`, as a condition of the type `result`.
+///
+/// Multiplying by the inverse of the divisor's odd part, and rotating its zeros away, permutes the integers. That takes
+/// each multiple to its quotient, so every other number falls outside the range of quotients.
+pub(super) fn is_multiple<'a>(signed: bool, a: Term<'a>, divisor: Term<'a>, result: Type) -> Term<'a> {
+    let (cx, ty) = (a.cx, a.ty());
+    let wide = divisor.convert(if signed { Op::SExt } else { Op::ZExt }, Type::I64);
+    let magnitude = if signed { wide.unary(Op::Abs) } else { wide }.max_u(1);
+    let zeros = magnitude.unary(Op::Ctz);
+    let odd = magnitude.shr(zeros);
+    if odd.as_int() == Some(1) {
+        return cx.emit(Op::Eq, result, &[a & (magnitude - 1).spread(ty), a.int(0)]);
+    }
+    // The first guess is right in five bits, and each step of Newton's doubles them.
+    let inverse = (2..ty.lane_bits().ilog2()).fold((odd * 3) ^ 2, |guess, _| guess * (odd.int(2) - odd * guess));
+    let greatest = odd.int(if signed { ty.max_signed() } else { ty.max_unsigned() as i64 });
+    let positive = greatest.binary(Op::QuotientU, magnitude);
+    let negative = if signed { positive + odd.equals(1).convert(Op::ZExt, Type::I64) } else { odd.int(0) };
+    let shifted = a * inverse.spread(ty) + negative.shl(zeros).spread(ty);
+    let quotient = shifted.binary(Op::Rotl, (-zeros).spread(ty));
+    cx.emit(Op::LeU, result, &[quotient, (positive + negative).spread(ty)])
+}

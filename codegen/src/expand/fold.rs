@@ -14,10 +14,14 @@ pub(super) fn fold<'a>(op: Op, ty: Type, args: &[Term<'a>]) -> Option<Term<'a>> 
         Bitcast | Resize | SExt | ZExt | Trunc if a.ty() == ty => Some(a),
         _ if args.iter().all(|arg| arg.is_constant()) => constant(op, ty, args),
         _ if op.is_commutative() && a.is_constant() => Some(cx.emit(op, ty, &[args[1], a])),
-        Add | Sub | Or | Xor | Shl | Shr | Sar if ty.is_int() && args[1].is_zero() => Some(a),
+        Add | Sub | Or | Xor | Shl | Shr | Sar | Rotl if ty.is_int() && args[1].is_zero() => Some(a),
         And | Mul | MulLow | MulLowU if ty.is_int() && args[1].is_zero() => Some(args[1]),
         And if ty.is_int() && args[1].as_int() == Some(-1) => Some(a),
+        And if ty.is_vector() && args[1].is_constant() && a.op() == And && a.arg(1).is_constant() => {
+            Some(a.arg(0) & (a.arg(1) & args[1]))
+        }
         Not => a.operand_of(Not),
+        Neg if ty.is_int() => a.operand_of(Sub).map(|minuend| a.arg(1) - minuend),
         // Neither form of a pair of complements needs both.
         And if ty.is_vector() => Some(!(a.operand_of(Not)? | args[1].operand_of(Not)?)),
         Or if ty.is_vector() => Some(!(a.operand_of(Not)? & args[1].operand_of(Not)?)),

@@ -6,6 +6,15 @@ use super::expander::BLOCK_BITS;
 use super::shuffle::shuffle;
 use super::term::Term;
 
+/// The size of the widest vector that serves as a mask.
+const WIDEST_BYTES: usize = 32;
+
+static ONES_THEN_ZEROS: [u8; 2 * WIDEST_BYTES] = {
+    let mut bytes = [0; 2 * WIDEST_BYTES];
+    *bytes.first_chunk_mut().unwrap() = [0xff; WIDEST_BYTES];
+    bytes
+};
+
 /// A bit for each lane of `ty`.
 fn all_lanes(ty: Type) -> i64 {
     (u64::MAX >> (64 - ty.lanes())) as i64
@@ -57,6 +66,16 @@ pub(super) fn expand(op: Op, ty: Type, a: Term) -> Option<Term> {
         Op::FirstLanes if ty.is_mask() => {
             let low = a.lt(i64::from(ty.lanes())).select(a.int(1).shl(a) - 1, all_lanes(ty));
             cx.emit(Op::BitsToMask, ty, &[low])
+        }
+        Op::FirstLanes
+            if a.is_never_negative()
+                && a.range().max <= ty.lanes().into()
+                && !cx.target.has_masks()
+                && ty.bits() >= BLOCK_BITS =>
+        {
+            let window =
+                cx.data(&ONES_THEN_ZEROS) + (-a).shl(i64::from(ty.lane().bytes().ilog2())) + WIDEST_BYTES as i64;
+            cx.emit(Op::ReadData, Type::vector(Type::I8, ty.bytes()), &[window]).view(ty)
         }
         Op::FirstLanes => {
             let count = if ty.lane() == Type::I8 { a.min(i64::from(ty.lanes())) } else { a }.spread(ty);

@@ -39,12 +39,13 @@ use expander::Expander;
 use term::Term;
 
 /// What a value is used for.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Use {
     Nothing,
     /// Only as the index of elements, so a constant that it adds can become a displacement.
     Index,
-    Value,
+    Once,
+    Shared,
 }
 
 /// Rewrites `f` so that `target` has a rule for each node that its statements use. Replaced nodes stay in the arena.
@@ -54,7 +55,7 @@ pub fn legalize(f: &mut Function, target: &Target) {
     let mut legal: Vec<Value> = (0..uses.len()).map(Value::new).collect();
     let cx = Expander::new(f, target);
     for index in (0..uses.len()).filter(|&index| uses[index] != Use::Nothing) {
-        legal[index] = legalize_node(&cx, Value::new(index), Legal(&legal), &uses);
+        legal[index] = legalize_node(&cx, Value::new(index), Legal { values: &legal, uses: &uses });
     }
     for region in regions {
         // A pure node that turned out to be a load or a parameter has its place already.
@@ -90,11 +91,11 @@ fn find_uses(f: &Function, regions: &mut Vec<Region>) -> Vec<Use> {
         next += 1;
         for stmt in &f[region] {
             regions.extend(stmt.regions());
-            stmt.operands().iter().for_each(|value| uses[value.index()] = Use::Value);
+            stmt.operands().iter().for_each(|value| uses[value.index()] = Use::Shared);
             if let Stmt::Check { fault, .. } = *stmt
                 && let FaultKind::OutOfBounds { index, .. } = f[fault].kind
             {
-                uses[index.index()] = Use::Value;
+                uses[index.index()] = Use::Shared;
             }
         }
     }
@@ -104,20 +105,23 @@ fn find_uses(f: &Function, regions: &mut Vec<Region>) -> Vec<Use> {
         }
         let node = &f[Value::new(index)];
         for (slot, arg) in node.args().iter().enumerate() {
-            let used = if node.op == Op::Element && slot == 1 { Use::Index } else { Use::Value };
-            uses[arg.index()] = uses[arg.index()].max(used);
+            uses[arg.index()] = match uses[arg.index()] {
+                Use::Nothing | Use::Index if node.op == Op::Element && slot == 1 => Use::Index,
+                Use::Nothing => Use::Once,
+                _ => Use::Shared,
+            };
         }
     }
     uses
 }
 
-fn legalize_node<'a>(cx: &'a Expander<'a>, value: Value, legal: Legal, uses: &[Use]) -> Value {
+fn legalize_node<'a>(cx: &'a Expander<'a>, value: Value, legal: Legal) -> Value {
     let original = cx.term(value);
     let node = original.node();
     if node.args().is_empty() || original.as_int().is_some() {
         return value;
     }
-    let renamed = node.map_args(|arg| legal.0[arg.index()]);
+    let renamed = node.map_args(|arg| legal.values[arg.index()]);
     cx.move_to(value);
     match node.op {
         _ if node.op.is_pinned() && renamed == node => value,
@@ -125,7 +129,7 @@ fn legalize_node<'a>(cx: &'a Expander<'a>, value: Value, legal: Legal, uses: &[U
         Op::Element => {
             let (base, index) = (original.arg(0), original.arg(1));
             match index.constant_operand(Op::Add) {
-                Some((rest, offset)) if uses[index.value.index()] == Use::Index => {
+                Some((rest, offset)) if legal.uses[index.value.index()] == Use::Index => {
                     element(legal.of(base), legal.of(rest), offset, node.imm).value
                 }
                 _ => element(legal.of(base), legal.of(index), 0, node.imm).value,

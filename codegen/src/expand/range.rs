@@ -102,7 +102,11 @@ fn derive(term: Term, depth: u32) -> Option<Range> {
             let Range { min, max } = arg(0);
             Range { min: min >> count()?, max: max >> count()? }
         }
-        Popcount | Clz | Ctz => Range::up_to(term.lane_bits()),
+        MaskBits => Range::up_to(i64::try_from(u64::MAX >> (64 - term.arg(0).lanes())).ok()?),
+        Popcount => {
+            Range::up_to(non_negative(arg(0)).map_or(term.lane_bits(), |x| (64 - x.max.leading_zeros()).into()))
+        }
+        Clz | Ctz => Range::up_to(term.lane_bits()),
         Length => Range::up_to(i32::MAX.into()),
         _ => return None,
     })

@@ -37,6 +37,12 @@ fn by_constant(op: Op, a: Term, count: i64) -> Option<Term> {
         return Some(a.lt(0));
     }
     cx.try_emit(primitives(op).0, ty, &[a, a.imm(count as usize)]).or_else(|| {
+        if op == Op::Sar && count == 32 {
+            // A signed product of the lower halves extends them.
+            let lower =
+                a.constant_operand(Op::ShlImm).filter(|&(_, up)| up == 32).map_or_else(|| a.shr(32), |(x, _)| x);
+            return Some(lower.binary(Op::MulLow, 1));
+        }
         let source_bit = |bit: i64| match op {
             Op::Shl => Some(bit - count).filter(|&source| source >= 0),
             Op::Shr => Some(bit + count).filter(|&source| source < 8),

@@ -40,7 +40,16 @@ impl Tree<'_> {
             return self.one_of(&self.leaves.clone());
         }
         let a = self.value(depth - 1);
-        let (op, args) = match self.rng.u8(..12) {
+        let (op, args) = match self.rng.u8(..15) {
+            12 => {
+                let b = self.value(depth - 1);
+                let differences = [[b, a], [a, b]].map(|operands| self.probe.node(Sub, ty, &operands));
+                (Select, vec![self.compare(&[Lt, Le, LtU, LeU], [a, b]), differences[0], differences[1]])
+            }
+            13 => {
+                let half = self.probe.function.int(ty, i64::from(ty.lane_bits() / 2));
+                (Sar, vec![self.probe.node(Shl, ty, &[a, half]), half])
+            }
             0..3 => (self.one_of(&[Add, And, Or, Xor, Min, Max, MinU, Mul]), vec![a, self.constant()]),
             3..5 => (self.one_of(&[Add, Sub, And, Or, Xor, Min, Max, MinU, Mul]), vec![a, self.value(depth - 1)]),
             5..7 => (
@@ -68,13 +77,46 @@ impl Tree<'_> {
 
     fn condition(&mut self, depth: u32) -> Value {
         let x = self.value(depth);
+        if self.rng.u8(..3) == 0 {
+            return self.divisibility(x);
+        }
+        if self.ty.is_vector() && self.rng.u8(..6) == 0 {
+            let mask = self.condition(depth);
+            let bits = self.probe.node(Op::MaskBits, Type::I64, &[mask]);
+            let count = self.probe.node(Op::Popcount, Type::I64, &[bits]);
+            return self.probe.node(Op::FirstLanes, self.mask, &[count]);
+        }
         if self.rng.bool() {
             let y = if self.rng.bool() { self.constant() } else { self.value(depth) };
             return self.compare(&[Op::Eq, Op::Ne, Op::Lt, Op::Le, Op::LtU, Op::LeU], [x, y]);
         }
-        let bounds = [self.constant(), self.constant()].map(|limit| self.compare(&[Op::Lt, Op::Le], [x, limit]));
+        let order = self.one_of(&[[Op::Lt, Op::Le], [Op::LtU, Op::LeU]]);
+        let bounds = [self.constant(), self.constant()].map(|limit| self.compare(&order, [x, limit]));
         let op = self.one_of(&[Op::And, Op::Or]);
         self.probe.node(op, self.mask, &bounds)
+    }
+
+    /// The divisor is odd, times a power of two, so never zero.
+    fn divisibility(&mut self, x: Value) -> Value {
+        let (ty, zeros) = (self.ty, [0, 0, 1, 2, self.ty.lane_bits() - 1][self.rng.usize(..5)]);
+        let odd = if ty.is_vector() && self.rng.bool() {
+            let lane = self.probe.load(Type::I8, 1);
+            let operands = [self.probe.node(Op::SExt, Type::I64, &[lane]), self.probe.function.int(Type::I64, 1)];
+            self.probe.node(Op::Or, Type::I64, &operands)
+        } else {
+            self.probe.function.int(Type::I64, self.rng.i64(-9..9) | 1)
+        };
+        let count = self.probe.function.int(Type::I64, zeros.into());
+        let mut divisor = self.probe.function.pure(Op::Shl, Type::I64, &[odd, count]);
+        if ty.lane() != Type::I64 {
+            divisor = self.probe.function.pure(Op::Trunc, ty.lane(), &[divisor]);
+        }
+        if ty.is_vector() {
+            divisor = self.probe.node(Op::Splat, ty, &[divisor]);
+        }
+        let (divide, compare) = (self.one_of(&[Op::Rem, Op::RemU]), self.one_of(&[Op::Eq, Op::Ne]));
+        let operands = [self.probe.node(divide, ty, &[x, divisor]), self.probe.function.int(ty, 0)];
+        self.probe.node(compare, self.mask, &operands)
     }
 
     /// Extends both halves, perhaps twice, scales them and packs them again.
