@@ -55,7 +55,7 @@ fn renamed(sources: &Sources, copy: usize) -> String {
         for piece in sources.text(span).split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
             let word = piece.trim_end_matches(|c: char| !c.is_ascii_alphanumeric() && c != '_');
             // Clauses, mnemonics and register classes may be spelt like operands.
-            let is_use = names.contains(word) && !piece.ends_with('(') && before != "ALLOC_IN_RC(";
+            let is_use = names.contains(word) && !piece.ends_with(['(', '{']) && before != "ALLOC_IN_RC(";
             let declares = ["instruct ", "operand ", "opclass ", "variant ", "operator ", "table "].contains(&before);
             let suffix = if is_use || declares { format!("_{copy}") } else { String::new() };
             text.extend([word, &suffix, &piece[word.len()..]]);

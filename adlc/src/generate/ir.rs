@@ -25,7 +25,9 @@ pub(crate) fn ir(description: &Description, sources: &Sources) -> String {
         kinds.extend((!kinds.contains(&kind.as_str())).then_some(kind.as_str()));
     }
     let (types, operators) = (types(&description.types, &kinds), operators(&description.operators, sources, &kinds));
-    super::HEADER.to_owned() + &super::formatted(quote!(#types #operators))
+    let mut text = super::HEADER.to_owned();
+    super::Formatter::default().write(quote!(#types #operators), &mut text);
+    text
 }
 
 fn number(value: impl TryInto<u64>) -> Literal {

@@ -1,18 +1,19 @@
 //! From the model to Rust: static tables, never code for each rule, which rustc would take minutes over.
 
+mod format;
 mod ir;
 mod layout;
 mod predicates;
 
-use std::fmt::{Debug, Write};
+use std::fmt::Write;
 
 use adlc_runtime::Tables;
-use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 pub(crate) use ir::{check_names, ir};
 pub(crate) use layout::Layout;
 
+use self::format::Formatter;
 use crate::backend::Backend;
 use crate::model::Description;
 use crate::source::{SourceFile, Sources};
@@ -34,27 +35,28 @@ pub(crate) fn target(
         quote!((#name, ::adlc_runtime::Features(#features)))
     });
     let (pipelines, encodings) = (description.pipelines.tokens(), backend.tables(&description.features));
-    text + &formatted(quote! {
+    let mut formatter = Formatter::default();
+    let items = formatter.lift(quote! {
         /// The description's `cpu` declarations.
         #[allow(dead_code)]
         pub static CPUS: &[(&str, ::adlc_runtime::Features)] = &[#(#cpus),*];
         #pipelines
         #encodings
-    })
+    });
+    formatter.write(items, &mut text);
+    text
 }
 
-/// Writes `TABLES`, a row to a line. The rows hold only numbers and names, so their derived `Debug` is Rust. They
-/// bypass `syn`, whose trees would take ten times as long as all the rest of the generator.
+/// Writes `TABLES`. The rows hold only numbers and names, so their derived `Debug` is Rust.
 fn write_tables(text: &mut String, tables: &Tables<'_>) {
-    let mut arrays: Vec<String> = Vec::new();
-    let mut fields = Vec::new();
+    let (mut formatter, mut fields) = (Formatter::default(), Vec::new());
     macro_rules! fields {
         ($($field:ident { $($import:tt)* })*) => {$({
-            arrays.push(rows(tables.$field));
+            let rows = formatter.array(tables.$field, |text, row| write!(text, "{row:?}"));
             let (field, imports) = (format_ident!("{}", stringify!($field)), quote!($($import)*));
             fields.push(match imports.is_empty() {
-                true => quote!(#field: ROWS),
-                false => quote!(#field: { use ::adlc_runtime::{#imports}; ROWS }),
+                true => quote!(#field: &#rows),
+                false => quote!(#field: { use ::adlc_runtime::{#imports}; &#rows }),
             });
         })*};
     }
@@ -82,37 +84,17 @@ fn write_tables(text: &mut String, tables: &Tables<'_>) {
         index {}
         slot_counts {}
     }
-    arrays.push(format!("{:?}", tables.text));
-    let frame = formatted(quote! {
+    let names = tables.text;
+    let item = quote! {
         /// The description's operands and rules.
         #[allow(unused_imports, clippy::all)]
         pub static TABLES: ::adlc_runtime::Tables<'static> = ::adlc_runtime::Tables {
             #(#fields,)*
-            text: ROWS,
+            text: #names,
             predicates: PREDICATES,
         };
-    });
-    for (frame, rows) in frame.split("ROWS").zip(arrays.iter().map(String::as_str).chain([""])) {
-        text.extend([frame, rows]);
-    }
-}
-
-/// An array literal, with as many rows on a line as fit.
-fn rows<T: Debug>(rows: &[T]) -> String {
-    const WIDTH: usize = 100;
-    let (mut text, mut line_start) = ("&[".to_owned(), None);
-    for row in rows {
-        if line_start.is_none_or(|start| text.len() - start > WIDTH * 2 / 3) {
-            text.push_str("\n           ");
-            line_start = Some(text.len());
-        }
-        write!(text, " {row:?},").expect("a string takes any text");
-    }
-    text + if rows.is_empty() { "]" } else { "\n        ]" }
-}
-
-fn formatted(items: TokenStream) -> String {
-    crate::with_deep_stack(|| prettyplease::unparse(&syn::parse2(items).expect("generators give items")))
+    };
+    formatter.write(item, text);
 }
 
 /// A file's name without the folders of this machine, so that the output is the same wherever it is built.
