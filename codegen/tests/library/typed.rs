@@ -53,7 +53,7 @@ fn the_builders_loops_are_ones_that_the_vectoriser_knows() {
             });
         }),
     ];
-    let mut compiler = Compiler::new(Target::new(Cpu::at(Level::V3)));
+    let mut compiler = Compiler::new(Target::new(Cpu::at(Level::V4)));
     for (name, shape) in shapes {
         let kernel = Definition::<(&[u8], &mut [u8]), i32>::new(name, ["x", "out"], |k, (x, out)| {
             let n = k.var(0);
