@@ -12,14 +12,23 @@ use crate::expand;
 /// What `ins_cost` gives one simple instruction.
 const SIMPLE_COST: u32 = 100;
 
+#[derive(Clone, Copy)]
+struct Counted {
+    latency: u32,
+    /// The latency of the longest chain that ends in it.
+    depth: u32,
+}
+
 pub struct Estimate<'a> {
     f: &'a Function,
     target: &'a Target,
     bound: LoopBound<'static>,
     /// Older values are invariant.
     oldest: Value,
-    /// The latency of each value that has been counted, or `None` if it is invariant.
-    latencies: FxHashMap<Value, Option<u32>>,
+    /// Each value that has been counted, or `None` if it is invariant.
+    counted: FxHashMap<Value, Option<Counted>>,
+    /// The latency of the longest chain.
+    pub deepest: u32,
     pub loads: u32,
     pub stores: u32,
 }
@@ -28,7 +37,7 @@ impl<'a> Estimate<'a> {
     /// An empty loop, in which parameters and loads from `oldest` on vary.
     pub fn new(f: &'a Function, target: &'a Target, oldest: Value) -> Self {
         let bound = LoopBound::new(target.pipeline());
-        Estimate { f, target, bound, oldest, latencies: FxHashMap::default(), loads: 0, stores: 0 }
+        Estimate { f, target, bound, oldest, counted: FxHashMap::default(), deepest: 0, loads: 0, stores: 0 }
     }
 
     pub fn throughput_cycles(&self) -> f32 {
@@ -52,24 +61,28 @@ impl<'a> Estimate<'a> {
         self.target.timing(op, ty, operands).iter().for_each(|timing| self.bound.add(timing, 1));
     }
 
-    /// Returns whether the value varies. Arithmetic in an address is taken to fold into the addressing mode.
-    fn visit(&mut self, value: Value, in_address: bool) -> bool {
+    /// Returns a value's depth if it varies. Arithmetic in an address is taken to fold into the addressing mode.
+    fn visit(&mut self, value: Value, in_address: bool) -> Option<u32> {
         if value < self.oldest {
-            return false;
+            return None;
         }
-        if let Some(known) = self.latencies.get(&value) {
-            return known.is_some();
+        if let Some(known) = self.counted.get(&value) {
+            return known.map(|counted| counted.depth);
         }
         let node = self.f[value];
-        let mut varies = !node.is_pure();
+        let mut ready = (!node.is_pure()).then_some(0);
         for (slot, &arg) in node.args().iter().enumerate() {
             let in_address = if node.op.is_pinned() { slot == 0 } else { in_address && node.op != Op::Extract };
-            varies |= deep(|| self.visit(arg, in_address));
+            ready = ready.max(deep(|| self.visit(arg, in_address)));
         }
         let folds = in_address && node.is_pure() && node.op != Op::Extract || self.extends_load(value);
-        let latency = varies.then(|| if folds || node.op == Op::Param { 0 } else { self.count(value) });
-        self.latencies.insert(value, latency);
-        varies
+        let counted = ready.map(|ready| {
+            let latency = if folds || node.op == Op::Param { 0 } else { self.count(value) };
+            Counted { latency, depth: ready + if node.is_pure() { latency } else { 0 } }
+        });
+        self.counted.insert(value, counted);
+        self.deepest = self.deepest.max(counted.map_or(0, |counted| counted.depth));
+        counted.map(|counted| counted.depth)
     }
 
     fn extends_load(&self, value: Value) -> bool {
@@ -113,7 +126,8 @@ impl<'a> Estimate<'a> {
             return length;
         }
         let before = self.f[to].args().iter().filter_map(|&arg| deep(|| self.longest(from, arg, known))).max();
-        let length = before.map(|before| before + self.latencies.get(&to).copied().flatten().unwrap_or(0));
+        let length =
+            before.map(|before| before + self.counted.get(&to).copied().flatten().map_or(0, |counted| counted.latency));
         known.insert(to, length);
         length
     }

@@ -2,10 +2,10 @@
 //!
 //! Each idiom is proved from value ranges, not from how the source spells its casts.
 
-use adlc_ir::{Op, Type, Value};
+use adlc_ir::{Op, Stmt, Type, Value};
 
-use super::layout::{Parts, blend, zip, zip_int};
-use super::window::Window;
+use super::layout::{Parts, blend, tree, zip, zip_int};
+use super::window::{Window, any_lane};
 use crate::loops::clamp::as_cast;
 use crate::loops::nodes::{Nodes, deep};
 use crate::loops::range::Range;
@@ -122,15 +122,7 @@ impl Window<'_, '_> {
                 self.pair(Op::SubSatU, a, by, bits)
             }
             Op::FloatToInt if self.cx.f.ty(a) == Type::F32 && node.ty == Type::I32 => {
-                // Too small a number converts to the least integer, which saturates as it should.
-                let f = &mut *self.cx.f;
-                let (most, is_number) = (f.float(Type::F32, limits.high as f64), f.test(Op::Eq, a, a));
-                let capped = f.binary(Op::Lesser, a, most);
-                let converted = f.pure(Op::FloatToIntOrMin, Type::I32, &[capped]);
-                let (converted, numbers) = (self.lanes(converted, 32), self.mask(is_number, 32));
-                let zero = layout.repeat(self.cx.f.int(layout.ty(Type::I32), 0), 32);
-                let parts = blend(self.cx.f, &numbers, &converted, &zero);
-                layout.narrow(self.cx.f, parts, bits, if signed { Op::PackSat } else { Op::PackSatU })
+                self.saturated_floats(a, bits, signed)
             }
             _ => {
                 let width = self.width_for(&[value], bits * 2, true);
@@ -138,6 +130,38 @@ impl Window<'_, '_> {
                 layout.narrow(self.cx.f, parts, bits, if signed { Op::PackSat } else { Op::PackSatU })
             }
         }
+    }
+
+    /// Floats as integers of `bits` bits: NaN is zero, and the rest are clamped.
+    fn saturated_floats(&mut self, floats: Value, bits: u32, signed: bool) -> Parts {
+        let (f, layout) = (&mut *self.cx.f, self.layout);
+        let pack = if signed { Op::PackSat } else { Op::PackSatU };
+        // Too small a number converts to the least integer, which saturates as it should.
+        let (most, is_number) =
+            (f.float(Type::F32, Range::of_bits(bits, signed).high as f64), f.test(Op::Eq, floats, floats));
+        let capped = f.binary(Op::Lesser, floats, most);
+        let [capped, plain] = [capped, floats].map(|floats| f.pure(Op::FloatToIntOrMin, Type::I32, &[floats]));
+        let (capped, numbers) = (self.lanes(capped, 32), self.mask(is_number, 32));
+        let zero = layout.repeat(self.cx.f.int(layout.ty(Type::I32), 0), 32);
+        let exact = blend(self.cx.f, &numbers, &capped, &zero);
+        let exact = layout.narrow(self.cx.f, exact, bits, pack);
+        let steady = self.cx.repeat.is_some() && self.cx.plan.body.inner_loops.is_empty();
+        if bits > 8 || layout.parts(32) < 4 || !steady {
+            return exact;
+        }
+        // On the way to bytes, all that needs such care shows as the least short, which few data come near.
+        let plain = self.lanes(plain, 32);
+        let f = &mut *self.cx.f;
+        let shorts: Parts = plain.chunks(2).map(|pair| f.pure(Op::PackBlocksSat, layout.ty(Type::I16), pair)).collect();
+        let least = tree(f, &shorts, &|f, a, b| f.binary(Op::Min, a, b));
+        let floor = f.int(f.ty(least), i16::MIN.into());
+        let suspect = layout.compare(f, Op::Eq, least, floor);
+        let (suspect, merged) = (any_lane(f, &[suspect]), f.label_for(&exact));
+        let usual = Stmt::Jump { label: merged, args: layout.narrow(f, plain, bits, pack) };
+        let arms = vec![f.jump_if(suspect, merged, exact), usual];
+        let block = f.block(merged, arms);
+        self.place(block, usize::MAX, None);
+        self.cx.f[merged].params.clone()
     }
 
     fn fit_for(&mut self, values: &[Value], bits: u32, signed: bool) -> bool {

@@ -20,13 +20,16 @@ const MOST_UNROLLED: u32 = 4;
 const MOST_FORCED_UNROLL: u32 = 16;
 /// The cycles of an unrolled body against which its counter and branch no longer show.
 const AMPLE_CYCLES: f32 = 3.0;
+/// How many iterations of a chain of this many cycles or more the processor overlaps by itself.
+const MOST_OVERLAPPED: f32 = 6.0;
+const LONG_CHAIN: f32 = 16.0;
 /// Vector code must save this share of the scalar time, since the model is rough and vectors take longer to set up.
 const LEAST_GAIN: f32 = 0.15;
 
 pub struct Shape {
     pub layout: Layout,
     pub unroll: u32,
-    /// Whether the unrolled loop is one window of more lanes, so that its inner loop runs only once.
+    /// Whether the unrolled loop is one window of more lanes, so that its chains and inner loops run side by side.
     pub jams: bool,
     /// Whether the unrolled windows share one test of their bails, which puts all their loads first.
     pub shares_test: bool,
@@ -234,9 +237,14 @@ impl Context<'_> {
         let cycles = throughput.max(chains(false));
         self.check_gain(cycles / layout.lanes as f32)?;
 
-        let jams = !plan.body.inner_loops.is_empty();
+        let stateless = plan.carried.iter().all(|carried| matches!(carried.class, Class::Induction));
+        // One long chain leaves the units idle, since the processor looks only so far ahead.
+        let waits =
+            stateless && code.hit.is_none() && estimate.deepest as f32 > (MOST_OVERLAPPED * cycles).max(LONG_CHAIN);
+        let nested = !plan.body.inner_loops.is_empty();
+        let jams = nested || waits;
         let (tail, in_pairs) = self.choose_tail(layout, most_lanes);
-        let wanted = if jams {
+        let wanted = if nested {
             let diverges = plan.body.inner_loops.iter().any(|inner| inner.divergence.is_some());
             (MOST_PARTS >> u32::from(diverges)) / layout.parts(widest(self.usage.all_bits))
         } else {
@@ -244,7 +252,7 @@ impl Context<'_> {
         };
         // With two copies, each history has a register to move to, and so needs no copying.
         let has_history = (0..plan.carried.len()).any(|at| !plan.carried[at].is_split() && single.held[at].len() > 1);
-        let wanted = wanted.max(1 + u32::from(has_history));
+        let wanted = wanted.max(1 + u32::from(has_history || waits));
         let mut unroll = unroll
             .map_or(wanted.clamp(1, MOST_UNROLLED), |forced| forced.clamp(1, MOST_FORCED_UNROLL))
             .next_power_of_two();
@@ -254,7 +262,6 @@ impl Context<'_> {
             .indexed
             .iter()
             .any(|indexed| indexed.is_store || indexed.awaits_check() && !plan.bails.is_empty());
-        let stateless = plan.carried.iter().all(|carried| matches!(carried.class, Class::Induction));
         if jumps_inside || jams && (shares_test || !stateless) {
             unroll = 1;
         }
@@ -266,7 +273,8 @@ impl Context<'_> {
         // Rows of a nest share one tail mask only if none has a head.
         let may_align = tail != Tail::Scalar
             && plan.nest.is_none()
-            && !jams
+            && !nested
+            && !plan.memory.indexed.iter().any(|indexed| indexed.slides)
             && !jumps_inside
             && plan.carried.iter().all(Carried::ignores_lane_order);
         let aligned = self.stream_to_align(layout).filter(|_| may_align && split_accesses_cost);

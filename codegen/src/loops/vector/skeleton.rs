@@ -196,8 +196,12 @@ impl Context<'_> {
         edge = f.with_int(Op::Shr, edge, stream.size().ilog2().into());
         let past = f.with_int(Op::And, edge, i64::from(layout.per_part(stream.ty.bits())) - 1);
         let count = f.minus(lanes, past);
-        let first =
-            Position { active: Active::First(count), masked: shape.tail == Tail::Masked, ..whole_window(layout, zero) };
+        let first = if shape.tail == Tail::Masked {
+            // A window that ended past the edge would hold up the next one's loads, though its lanes there are off.
+            Position { active: Active::Last(count), masked: true, ..whole_window(layout, f.times_int(past, -1)) }
+        } else {
+            Position { active: Active::First(count), ..whole_window(layout, zero) }
+        };
         if shape.in_pairs {
             let next = f.plus(count, lanes);
             return (next, self.together(layout, &[first, whole_window(layout, count)], start, bail, stmts));
