@@ -5,7 +5,7 @@ use adlc_ir::Prim::I32;
 use adlc_java::type_name;
 
 /// Stands for the arrays' length until the header has chosen how to spell it.
-const LENGTH: &str = "LENGTH";
+pub(super) const LENGTH: &str = "LENGTH";
 
 /// The loop being made.
 #[derive(Default)]
@@ -23,6 +23,13 @@ pub(super) struct Shape {
     is_in_matrix: bool,
     /// A `continue` would skip the counter's update.
     pub updates_in_body: bool,
+}
+
+impl Shape {
+    /// Allows for accesses made at a position up to `distance` later.
+    pub fn reach_further(&mut self, distance: i32) {
+        self.after += distance * self.stride;
+    }
 }
 
 impl Generator {
@@ -80,12 +87,14 @@ impl Generator {
         let step = if self.one_in(8) { self.pick(&[2, 2, 3, 4, 8]) } else { 1 };
         self.shape = Shape { position: "i".into(), step, stride: 1, ..Shape::default() };
         self.visible.clear();
-        let code = match self.random.u8(..24) {
+        let code = match self.random.u8(..28) {
             0 => self.for_each(),
             1 => self.two_ended(),
             2 | 3 => self.matrix(),
             4 | 5 => self.with_inner_loop(),
             6..9 => self.while_loop(),
+            9 | 10 => self.hazardous_loop(),
+            11 | 12 => self.ragged_nest(),
             _ => self.counted(Self::statements),
         };
         if self.arrays.is_empty() {
@@ -97,7 +106,7 @@ impl Generator {
     }
 
     /// The first position and the limit, which now and then is too far.
-    fn bounds(&mut self) -> (String, String) {
+    pub(super) fn bounds(&mut self) -> (String, String) {
         let Shape { before, after, stride, .. } = self.shape;
         let after = if self.one_in(40) { after - 1 } else { after + self.pick(&[0, 0, 0, 0, 0, 0, 1, 5]) };
         let limit = if after == 0 { LENGTH.into() } else { format!("({LENGTH} - {after})") };

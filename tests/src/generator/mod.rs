@@ -1,9 +1,11 @@
 //! Random loop programs, as Java. A seed always gives the same method.
 //!
 //! Each loop mixes a few statements from `motifs`, over expressions from `expression`, under a header from `loops`.
+//! Some come from `hazards` instead.
 //! Every method ends on any arguments, and most stay in bounds on those of [`crate::cases`].
 
 mod expression;
+mod hazards;
 mod loops;
 mod motifs;
 
@@ -16,6 +18,9 @@ const NUMBERS: [Prim; 10] = [I8, I8, I16, U16, I32, I32, I32, I64, F32, F64];
 const INTEGERS: [Prim; 6] = [I8, I16, U16, I32, I32, I64];
 
 const HELPERS: &str = "
+    static final byte[] BYTES = {3, -1, 4, 1, -5, 9, 2, -6, 5, 35, 89, -79, 3, 23, -128, 127};
+    static final int[] INTS = {2, 71, -828, 18284, 590452, -3536028, 74713526, 0};
+    static final float[] FLOATS = {0.5f, -0f, 1e30f, -3};
     static int clamp(int x, int lo, int hi) {
         return x < lo ? lo : x > hi ? hi : x;
     }

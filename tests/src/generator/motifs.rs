@@ -7,7 +7,7 @@ use adlc_java::type_name;
 type Motif = fn(&mut Generator) -> String;
 
 /// With their weights.
-const MOTIFS: [(Motif, u32); 18] = [
+const MOTIFS: [(Motif, u32); 19] = [
     (Generator::map, 14),
     (Generator::temporary, 3),
     (Generator::conditional, 8),
@@ -26,6 +26,7 @@ const MOTIFS: [(Motif, u32); 18] = [
     (Generator::filter, 5),
     (Generator::group, 6),
     (Generator::scatter, 1),
+    (Generator::hazard, 14),
 ];
 
 impl Generator {
@@ -52,7 +53,7 @@ impl Generator {
     }
 
     /// Stores a value whose type is `from` in an array of `prim`.
-    fn store(&mut self, prim: Prim, from: Prim, value: String) -> String {
+    pub(super) fn store(&mut self, prim: Prim, from: Prim, value: String) -> String {
         let (array, index) = (self.array("out", prim, 5), self.index());
         format!("{array}[{index}] = {};\n", cast(prim, from, value))
     }
@@ -63,7 +64,7 @@ impl Generator {
         (format!("{} {name} = {value};\n", type_name(prim)), name)
     }
 
-    fn map(&mut self) -> String {
+    pub(super) fn map(&mut self) -> String {
         let (prim, depth) = (if self.one_in(25) { Bool } else { self.type_among(&NUMBERS) }, self.depth());
         let value = if self.one_in(12) { self.constant_or_invariant(prim) } else { self.expression(prim, depth) };
         if !self.one_in(4) {
@@ -83,7 +84,7 @@ impl Generator {
         self.declare(prim, &value).0 + &self.motif()
     }
 
-    fn arm(&mut self) -> String {
+    pub(super) fn arm(&mut self) -> String {
         let outer = self.visible.len();
         let code = if self.random.bool() { self.map() } else { self.motif() };
         self.visible.truncate(outer);
