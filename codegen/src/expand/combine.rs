@@ -19,6 +19,10 @@ pub(super) struct Legal<'v> {
 }
 
 impl Legal<'_> {
+    fn is_used_once(self, original: Term) -> bool {
+        self.uses[original.value.index()] == Use::Once
+    }
+
     pub fn of<'a>(self, original: Term<'a>) -> Term<'a> {
         original.cx.term(self.values[original.value.index()])
     }
@@ -52,7 +56,7 @@ pub(super) fn combine<'a>(root: Term<'a>, legal: Legal) -> Option<Term<'a>> {
         }
         Op::ZExt | Op::SExt if ty.is_vector() => extend_upper_half(root, legal),
         Op::And if ty.is_vector() && root.arg(0).op() == Op::Sar => bit_field(root, legal),
-        Op::Select if ty.is_vector() => distance(root, legal),
+        Op::Select if ty.is_vector() => distance(root, legal).or_else(|| mask_the_other_arm(root, legal)),
         Op::Eq | Op::Ne => divisibility(root, legal),
         Op::And | Op::Or if !ty.is_scalar() => interval_test(root, legal),
         Op::AnyTrue => any_beyond(root.arg(0), legal),
@@ -126,6 +130,32 @@ fn distance<'a>(root: Term<'a>, legal: Legal) -> Option<Term<'a>> {
     })
 }
 
+/// A mask is free on the operator that gives a selection's first arm, so a comparison is turned to suit.
+fn mask_the_other_arm<'a>(root: Term<'a>, legal: Legal) -> Option<Term<'a>> {
+    use Op::*;
+    let (cx, test) = (root.cx, root.arg(0));
+    let takes_mask = |arm: Term| {
+        legal.is_used_once(arm)
+            && matches!(legal.of(arm).op(), Add | Sub | Mul | Div | And | Or | Xor | ShlImm | ShrImm | SarImm)
+    };
+    let is_better = takes_mask(root.arg(2)) && !takes_mask(root.arg(1));
+    if !is_better || !test.ty().is_mask() || !legal.is_used_once(test) || root.ty().bits() < BLOCK_BITS {
+        return None;
+    }
+    let test = Some(legal.of(test)).filter(|test| test.op().is_compare())?;
+    let (a, b) = (test.arg(0), test.arg(1));
+    let opposite = match test.op() {
+        Eq => a.differs(b),
+        Ne => a.equals(b),
+        _ if a.ty().is_float() => cx.try_emit(Not, test.ty(), &[test])?,
+        Lt => b.le(a),
+        Le => b.lt(a),
+        LtU => b.compare(LeU, a),
+        _ => b.lt_u(a),
+    };
+    Some(cx.exactly(Select, root.ty(), &[opposite, legal.of(root.arg(2)), legal.of(root.arg(1))]))
+}
+
 /// A field that is masked out of an arithmetic shift, from the logical one, which more lane types have.
 fn bit_field<'a>(root: Term<'a>, legal: Legal) -> Option<Term<'a>> {
     let ((shifted, mask), ty) = (root.constant_operand(Op::And)?, root.ty());
@@ -138,7 +168,7 @@ fn bit_field<'a>(root: Term<'a>, legal: Legal) -> Option<Term<'a>> {
 fn divisibility<'a>(root: Term<'a>, legal: Legal) -> Option<Term<'a>> {
     let remainder = root.arg(0);
     let is_remainder = matches!(remainder.op(), Op::Rem | Op::RemU);
-    if !is_remainder || !root.arg(1).is_zero() || legal.uses[remainder.value.index()] == Use::Shared {
+    if !is_remainder || !root.arg(1).is_zero() || !legal.is_used_once(remainder) {
         return None;
     }
     let (a, b) = (legal.of(remainder.arg(0)), legal.of(remainder.arg(1)));

@@ -80,7 +80,8 @@ fn double_from_halves(a: Term, signed: bool) -> Term {
 
 /// Java's cast: it saturates, and NaN becomes 0.
 pub(super) fn to_signed(ty: Type, a: Term) -> Term {
-    let is_number = a.equals(a);
+    // Of scalars, an order is cheaper to test than equality.
+    let is_number = a.le(a);
     let limit = power_of_two(ty.lane_bits() - 1);
     let convert = |x| Term::convert(x, Op::FloatToIntOrMin, ty);
     if ty.is_vector() && ty.lane_bits() > a.ty().lane_bits() {

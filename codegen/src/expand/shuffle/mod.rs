@@ -32,14 +32,19 @@ struct Shuffle<'a> {
 
 /// The operator `Shuffle`.
 pub(super) fn expand<'a>(a: Term<'a>, b: Term<'a>, indices: Term<'a>) -> Term<'a> {
-    let indices = indices.as_lanes().expect("the verifier holds a shuffle's indices constant");
-    shuffle(a, b, |i| usize::try_from(indices[i]).ok())
+    match indices.as_lanes() {
+        Some(indices) => shuffle(a, b, |i| usize::try_from(indices[i]).ok().map(|index| index % (2 * indices.len()))),
+        None => a.cx.emit(Op::Permute2, a.ty(), &[a, b, indices & (2 * a.lanes() as i64 - 1)]),
+    }
 }
 
 /// The vector whose lane `i` is lane `pick(i)` of `a` and `b` end to end, or any value for `None`.
 pub(super) fn shuffle<'a>(a: Term<'a>, b: Term<'a>, pick: impl Fn(usize) -> Option<usize>) -> Term<'a> {
     let (ty, lanes) = (a.ty(), a.lanes());
     let whole = lanes.max(block_lanes(ty));
+    if whole == lanes {
+        return lower([a, b], ty.lane().bytes() as usize, &pick).view(ty);
+    }
     let pick = |i| if i < lanes { pick(i).map(|pick| pick / lanes * whole + pick % lanes) } else { None };
     lower([a.resize(whole), b.resize(whole)], ty.lane().bytes() as usize, &pick).view(ty).resize(lanes)
 }
@@ -58,7 +63,7 @@ fn period(source: Term) -> Option<usize> {
 
 impl<'a> Shuffle<'a> {
     fn new(mut sources: [Term<'a>; 2], unit: usize, pick: &dyn Fn(usize) -> Option<usize>) -> Self {
-        let count = sources[0].ty().bytes() as usize / unit;
+        let count = 1 << (sources[0].ty().bytes().trailing_zeros() - unit.trailing_zeros());
         let mut picks: Picks = (0..count).map(|i| pick(i).map(|pick| pick as u8)).collect();
         let uses = |source| picks.iter().flatten().any(|&pick| usize::from(pick) / count == source);
         if !uses(0) || !uses(1) {
@@ -103,13 +108,14 @@ impl<'a> Shuffle<'a> {
         Some(Self { picks: (0..self.count() * parts).map(pick).collect(), unit, ..*self })
     }
 
+    /// The units in a source. As a shift it lets the compiler see that dividing by it is one too.
     fn count(&self) -> usize {
-        self.picks.len()
+        1 << self.picks.len().trailing_zeros()
     }
 
     /// The units in a block.
     fn block(&self) -> usize {
-        BLOCK_BYTES / self.unit
+        1 << (BLOCK_BYTES.trailing_zeros() - self.unit.trailing_zeros())
     }
 
     fn pick(&self, i: usize) -> Option<usize> {
