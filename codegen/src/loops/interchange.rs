@@ -78,18 +78,14 @@ fn only_reads(f: &Function, stmt: &Stmt) -> bool {
 }
 
 impl Plan {
-    /// Prepares the plan of a swapped nest, if its vector code would either do all of it or nothing.
+    /// Prepares the plan of a swapped nest, if its row is apart from its neighbours.
     pub fn restrict_to_short_rows(&mut self, f: &mut Function) -> Option<()> {
         let streams = &self.memory.streams;
         let contiguous = streams.iter().all(|stream| matches!(stream.stride, Some(-1..=1)));
         let row = streams.iter().find(|stream| !stream.stores.is_empty())?;
         let apart = row.stride != Some(0) && row.lowest == row.highest;
-        (contiguous
-            && apart
-            && self.bails.is_empty()
-            && self.ends_at_first_exit
-            && matches!(&self.body.inner_loops[..], [InnerLoop { divergence: None, .. }]))
-        .then_some(())?;
+        (contiguous && apart && matches!(&self.body.inner_loops[..], [InnerLoop { divergence: None, .. }]))
+            .then_some(())?;
         self.interchanged = true;
         let most = f.long(MOST_ROW_BYTES * 8 / i64::from(self.narrowest_bits()));
         let short = f.test(Op::Le, self.trips, most);

@@ -38,17 +38,13 @@ use self::facts::Facts;
 use self::flatten::{Mode, flatten};
 use self::nest::{Nest, Rows};
 use self::nodes::{Nodes, deep};
-use self::plan::{Fast, Plan};
+use self::plan::{Fallback, Fast, Plan};
 pub use self::remark::{Guards, Obstacle, Outcome, Reason, Remark, Tail, Vectorized};
 use self::vector::Limits;
 use crate::Options;
 
 /// An inner loop that runs more often than this is worth a fast version of its own, rather than being unrolled.
 const MOST_SCALAR_UNROLLED_TRIPS: u32 = 4;
-
-/// Without a masked tail, a loop of this many lanes is followed by a narrower one.
-const MANY_LANES: u32 = 16;
-const BACKWARDS: &str = "search from the end";
 
 /// Puts a faster version in front of each loop that has one, and says what became of every loop.
 pub fn optimize(function: &mut Function, target: &Target, options: &Options) -> Vec<Remark> {
@@ -148,14 +144,6 @@ impl Optimizer<'_> {
                 long_rows.features.push(feature);
             }
         }
-        let leaves_many = match &remark.outcome {
-            Outcome::Vectorized(wide)
-                if wide.tail != Tail::Masked && wide.lanes >= MANY_LANES && !wide.features.contains(&BACKWARDS) =>
-            {
-                Some((wide.lanes, wide.tail))
-            }
-            _ => None,
-        };
         remark.guards = fast.as_ref().map_or(Guards::default(), |fast| fast.guards);
         self.remarks.insert(number, remark);
         let Some(fast) = fast else {
@@ -166,19 +154,18 @@ impl Optimizer<'_> {
         lifted.extend(fast.lifted);
         stmts.push(f.block(slow, fast.stmts));
         let (mut slow, mut rarely_left) = (slow, fast.rarely_left);
-        if fast.may_overlap {
-            let (rest, slower) =
-                (Source { inits: f[slow].params.clone(), rows: None, ..source }, f.label_for(&source.inits));
-            if let Some(scalar) = rest.plan(f, false).ok().and_then(|plan| self.scalar_version(f, plan, slower)) {
-                stmts.push(f.block(slower, scalar.stmts));
-                (slow, rarely_left) = (slower, scalar.rarely_left);
-            }
-        } else if let Some((lanes, tail)) = leaves_many {
-            let rest = Source { inits: f[slow].params.clone(), rows: None, ..source };
+        if let Some(fallback) = fast.fallback {
+            // A version that does all or nothing leaves the loop at its start, where the guards of a nest apply.
+            let rest = if source.rows.is_some() && fast.all_or_nothing {
+                source
+            } else {
+                Source { inits: f[slow].params.clone(), rows: None, ..source }
+            };
             let slower = f.label_for(&rest.inits);
-            if let Some(narrow) = self.narrow_version(f, &rest, lanes / 4, slower) {
-                stmts.push(f.block(slower, narrow.stmts));
-                (slow, rarely_left) = (slower, tail != Tail::Scalar && narrow.rarely_left);
+            if let Some(second) = self.fallback_version(f, &rest, fallback, slower) {
+                lifted.extend(second.lifted);
+                stmts.push(f.block(slower, second.stmts));
+                (slow, rarely_left) = (slower, second.rarely_left);
             }
         }
         (f[slow].cold, f[label].cold) = (rarely_left, rarely_left);
@@ -186,8 +173,11 @@ impl Optimizer<'_> {
         stmts
     }
 
-    /// A version for the iterations that are too few for the wide one.
-    fn narrow_version(&self, f: &mut Function, source: &Source, lanes: u32, slow: Label) -> Option<Fast> {
+    fn fallback_version(&self, f: &mut Function, source: &Source, fallback: Fallback, slow: Label) -> Option<Fast> {
+        let Fallback::Narrow(lanes) = fallback else {
+            let plan = source.plan(f, false).ok()?;
+            return self.scalar_version(f, plan, slow);
+        };
         let mut plan = source.plan(f, true).ok()?;
         plan.classify(f, f.reassociate);
         let (fast, _) =
@@ -259,10 +249,10 @@ impl Optimizer<'_> {
         plan.classify(f, f.reassociate);
         plan.restrict_to_short_rows(f)?;
         let refused = f.label_for(&swapped.inits);
-        let (fast, vectorized) =
+        let (fast, _) =
             vector::vectorize(f, &mut plan, self.target, Limits { unroll: self.options.unroll, lanes: None }, refused)
                 .ok()?;
-        (vectorized.tail != Tail::Scalar).then_some(())?;
+        fast.all_or_nothing.then_some(())?;
         let (finished, leave) = exit;
         let (skipped, refusing) = (f.new_label(&[]), f.block(refused, fast.stmts));
         let finishing = f.block(finished, vec![refusing, Stmt::Jump { label: skipped, args: Values::new() }]);
@@ -297,7 +287,7 @@ impl Optimizer<'_> {
             remark.outcome = searched.outcome;
         }
         if let Outcome::Vectorized(vectorized) = &mut remark.outcome {
-            vectorized.features = vec!["selection", BACKWARDS];
+            vectorized.features = vec!["selection", "search from the end"];
         }
         fast.stmts.push(Stmt::Block { label: found, body: search });
         let last = f[found].params.clone();

@@ -43,8 +43,18 @@ pub struct Fast {
     pub guards: Guards,
     /// Whether the loop as written seldom has more to do than to exit.
     pub rarely_left: bool,
-    /// Whether a guard tests a distance within one array, and so may well fail.
-    pub may_overlap: bool,
+    /// Whether it jumps to the loop as written only before doing anything.
+    pub all_or_nothing: bool,
+    /// What should come between this version and the loop as written.
+    pub fallback: Option<Fallback>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Fallback {
+    /// A guard tests a distance within one array, and so may well fail.
+    Scalar,
+    /// A vector loop of this many lanes, for the iterations that are too few for the wide one.
+    Narrow(u32),
 }
 
 pub struct Plan {
@@ -115,6 +125,11 @@ impl Plan {
     /// Whether the loop only looks for the iteration at which to leave.
     pub fn only_searches(&self) -> bool {
         !self.has_stores() && self.carried.iter().all(|carried| matches!(carried.class, Class::Induction))
+    }
+
+    /// Whether vector code may stop short of `trips` for a reason that only the running loop shows.
+    pub fn may_bail(&self) -> bool {
+        !self.bails.is_empty() || self.carried.iter().any(|carried| matches!(carried.class, Class::Counter { .. }))
     }
 
     pub fn exits_early(&self) -> bool {
@@ -325,7 +340,14 @@ impl Plan {
         let ranges =
             self.entry.iter().filter(|entry| matches!(entry, Entry::Guard(_) | Entry::Lifted(_))).count() as u32;
         let guards = Guards { ranges, overlaps: overlaps.len() as u32 };
-        let mut fast = Fast { stmts: Vec::new(), lifted: Values::new(), guards, rarely_left: true, may_overlap: false };
+        let mut fast = Fast {
+            stmts: Vec::new(),
+            lifted: Values::new(),
+            guards,
+            rarely_left: true,
+            all_or_nothing: false,
+            fallback: None,
+        };
         for &entry in self.entry.iter().chain(&last) {
             match if entry == Entry::EnoughTrips { enough } else { entry } {
                 Entry::Guard(holds) => fast.stmts.push(f.jump_unless(holds, slow, inits.clone())),

@@ -127,7 +127,7 @@ reasons! {
         "compute it in a loop of its own";
     NoGain: "the vector code would be no faster on this CPU", "";
     NothingToDo: "it computes nothing that a vector could hold", "";
-    NoMaskedStore: "this store packs values together, which needs masked stores that this CPU lacks for its type", "";
+    NoMaskedStore: "this store packs values together, which needs masked stores that this CPU lacks for its type, or a loop that does nothing else", "move the store to a loop of its own";
 }
 
 impl fmt::Display for Tail {

@@ -37,8 +37,11 @@ use rustc_hash::FxHashMap;
 
 use self::window::{Context, Usage};
 use super::memory::Stream;
-use super::plan::{Fast, Plan};
+use super::plan::{Fallback, Fast, Plan};
 use super::remark::{Obstacle, Reason, Tail, Vectorized};
+
+/// Without a masked tail, a loop of this many lanes is followed by a narrower one. Rows of a nest are often shorter.
+const MANY_LANES: u32 = 16;
 
 /// What the caller fixes of a vector loop's shape.
 #[derive(Clone, Copy)]
@@ -78,6 +81,7 @@ pub fn vectorize(
         tables: FxHashMap::default(),
         repeat: None,
         ramps: Vec::new(),
+        spill_limit: None,
         usage,
     };
     let (shape, single) = cx.choose_shape(limits)?;
@@ -92,7 +96,14 @@ pub fn vectorize(
             && read.stores.is_empty()
             && !written.stores.is_empty()
     };
-    fast.may_overlap = streams.iter().any(|read| streams.iter().any(|written| behind(read, written)));
+    let many = if cx.plan.nest.is_some() { MANY_LANES / 2 } else { MANY_LANES };
+    fast.fallback = if streams.iter().any(|read| streams.iter().any(|written| behind(read, written))) {
+        Some(Fallback::Scalar)
+    } else {
+        let leaves_many = shape.tail != Tail::Masked && shape.layout.lanes >= many && cx.spill_limit.is_none();
+        leaves_many.then_some(Fallback::Narrow((shape.layout.lanes / 4).max(MANY_LANES / 4)))
+    };
+    fast.all_or_nothing = shape.tail != Tail::Scalar && !cx.plan.may_bail() && cx.plan.ends_at_first_exit;
     fast.rarely_left = shape.tail != Tail::Scalar;
     fast.stmts.extend(cx.prelude.drain(..).chain(loops));
     for feature in cx.plan.carried.iter().filter_map(|carried| carried.feature()) {

@@ -2,11 +2,57 @@
 
 use adlc_ir::{Label, Op, Stmt, Type, Value, Values};
 
-use super::layout::{Parts, literal, zip};
-use super::window::{Active, Window};
-use crate::loops::carried::Class;
+use super::layout::{Layout, Parts, literal, resize, zip};
+use super::skeleton::whole_window;
+use super::window::{Active, Context, State, Window};
+use crate::loops::carried::{Carried, Class};
 use crate::loops::memory::{Indexed, indexed_address};
 use crate::loops::nodes::Nodes;
+
+impl Context<'_> {
+    /// Whether a packed store can do without a mask. Its surplus lanes then spill over elements that later iterations
+    /// will store, which a first pass shows by counting them. So nothing may end the loop early or change that count.
+    pub fn may_count_ahead(&self, lane: Type) -> bool {
+        let plan = &*self.plan;
+        let counts =
+            |carried: &Carried| matches!(carried.class, Class::Induction | Class::Counter { falls: false, .. });
+        let only_packs =
+            plan.memory.indexed.len() == 1 && plan.memory.streams.iter().all(|stream| stream.stores.is_empty());
+        let repays = self.target.vector_bits() / lane.bits() >= 4;
+        repays
+            && only_packs
+            && plan.carried.iter().all(counts)
+            && plan.bails.is_empty()
+            && plan.counter_limits.is_empty()
+    }
+
+    /// Counts what the whole windows of the loop will pack, if the store needs that.
+    pub fn count_ahead(&mut self, layout: Layout, start: &State) {
+        let store = self
+            .plan
+            .memory
+            .indexed
+            .iter()
+            .find(|store| store.is_store && !self.has_masked(Op::StoreMasked, store.access.ty));
+        let Some(counter) = store.and_then(|store| store.counter) else { return };
+        let inits =
+            Values::from_slice(&[self.f.long(0), self.f.resized(self.plan.carried[counter].init, Type::I64, true)]);
+        let (repeat, finished) = (self.f.label_for(&inits), self.f.label_for(&inits[1..]));
+        let (index, so_far) = (self.f[repeat].params[0], self.f[repeat].params[1]);
+        let mut window = Window::new(self, layout, whole_window(layout, index), start);
+        let counted = window.counted(counter);
+        let (mut stmts, f, lanes) = (window.loads.concat(), &mut *self.f, i64::from(layout.lanes));
+        let (nexts, last_start) = (
+            Values::from_slice(&[f.plus_int(index, lanes), f.plus(so_far, counted)]),
+            f.plus_int(self.plan.trips, -lanes),
+        );
+        let more = f.test(Op::Le, nexts[0], last_start);
+        stmts.extend([f.jump_if(more, repeat, nexts.clone()), Stmt::Jump { label: finished, args: nexts[1..].into() }]);
+        let repeated = Stmt::Loop { label: repeat, inits, body: f.new_region(stmts) };
+        self.prelude.push(f.block(finished, vec![repeated]));
+        self.spill_limit = Some(f[finished].params[0]);
+    }
+}
 
 impl Window<'_, '_> {
     pub fn packed_stores(&self) -> Vec<Indexed> {
@@ -75,7 +121,14 @@ impl Window<'_, '_> {
             let [first, length] =
                 [first, self.cx.plan.lengths[&store.access.array]].map(|value| f.resized(value, Type::I64, false));
             let count = lanes.iter().fold(f.long(0), |total, &(_, count)| f.plus(total, count));
-            if self.cx.plan.counter_falls(&store) {
+            if let Some(reached) = self.cx.spill_limit {
+                let (so_far, lanes) = (
+                    f.resized(self.held[store.counter.unwrap_or_default()][0], Type::I64, true),
+                    self.layout.lanes.into(),
+                );
+                let [spilled, end] = [so_far, first].map(|start| f.plus_int(start, lanes));
+                conds.extend([f.test(Op::Le, spilled, reached), f.test(Op::LeU, end, length)]);
+            } else if self.cx.plan.counter_falls(&store) {
                 let room = f.plus_int(first, 1);
                 conds.extend([f.test(Op::LeU, count, room), f.test(Op::LtU, first, length)]);
             } else {
@@ -99,6 +152,7 @@ impl Window<'_, '_> {
         let (first, falls, layout) = (self.first_packed_index(store), self.cx.plan.counter_falls(store), self.layout);
         self.works_at(store.access.ty.bits());
         let (f, size) = (&mut *self.cx.f, i64::from(store.access.ty.bytes()));
+        let spills = self.cx.spill_limit.is_some();
         let mut edge = indexed_address(f, &store.access, first);
         let stores = lanes.into_iter().zip(parts).map(|((mask, count), part)| {
             let ty = f.ty(part);
@@ -112,6 +166,10 @@ impl Window<'_, '_> {
                 let reversed = f.binary(Op::Add, counts, back);
                 let reversed = f.with_int(Op::And, reversed, i64::from(ty.lanes()) - 1);
                 (packed, address) = (f.binary(Op::Permute, packed, reversed), f.plus_int(edge, size));
+            }
+            if spills {
+                let packed = resize(f, packed, layout.per_part(ty.lane_bits()));
+                return Stmt::Eval(f.pinned(Op::Store, Type::VOID, &[address, packed], store.access.alias_class));
             }
             Stmt::Eval(f.pinned(Op::StoreMasked, Type::VOID, &[address, packed, filled], store.access.alias_class))
         });

@@ -25,6 +25,7 @@ const MOST_OVERLAPPED: f32 = 6.0;
 const LONG_CHAIN: f32 = 16.0;
 /// Vector code must save this share of the scalar time, since the model is rough and vectors take longer to set up.
 const LEAST_GAIN: f32 = 0.15;
+const SCALAR_OVERHEAD: f32 = 1.4;
 
 pub struct Shape {
     pub layout: Layout,
@@ -153,7 +154,7 @@ impl Context<'_> {
             if stored || others.into_iter().any(|other| other.is_store || indexed.is_store) {
                 return Err(Obstacle { pos: access.pos, reason: Reason::DependentAccess });
             }
-            if indexed.is_store && !self.has_masked(Op::StoreMasked, access.ty) {
+            if indexed.is_store && !self.has_masked(Op::StoreMasked, access.ty) && !self.may_count_ahead(access.ty) {
                 return Err(Obstacle { pos: access.pos, reason: Reason::NoMaskedStore });
             }
         }
@@ -244,11 +245,13 @@ impl Context<'_> {
         let nested = !plan.body.inner_loops.is_empty();
         let jams = nested || waits;
         let (tail, in_pairs) = self.choose_tail(layout, most_lanes);
+        // Vectors as wide as a cache line mostly wait for the caches, and gain less from unrolling.
+        let ample = if layout.register_bits < 512 { AMPLE_CYCLES } else { AMPLE_CYCLES - 1.0 };
         let wanted = if nested {
             let diverges = plan.body.inner_loops.iter().any(|inner| inner.divergence.is_some());
             (MOST_PARTS >> u32::from(diverges)) / layout.parts(widest(self.usage.all_bits))
         } else {
-            (AMPLE_CYCLES.max(split_chain) / cycles).ceil() as u32
+            (ample.max(split_chain) / cycles).ceil() as u32
         };
         // With two copies, each history has a register to move to, and so needs no copying.
         let has_history = (0..plan.carried.len()).any(|at| !plan.carried[at].is_split() && single.held[at].len() > 1);
@@ -301,7 +304,9 @@ impl Context<'_> {
             return Ok(());
         }
         let scalar = plan.scalar_cycles(self.f, self.target);
-        if cycles_per_iteration <= scalar.throughput.max(scalar.recurrence) * (1.0 - LEAST_GAIN) {
+        // Scalar code needs moves that the estimate leaves out, and so does code that fills lanes one by one.
+        let throughput = scalar.throughput * if self.usage.by_lane_memory { 1.0 } else { SCALAR_OVERHEAD };
+        if cycles_per_iteration <= throughput.max(scalar.recurrence) * (1.0 - LEAST_GAIN) {
             return Ok(());
         }
         Err(plan.first_serial().map_or(Obstacle { pos, reason: Reason::NoGain }, |at| plan.serial_obstacle(self.f, at)))
@@ -310,6 +315,7 @@ impl Context<'_> {
     fn choose_tail(&self, layout: Layout, most_lanes: u32) -> (Tail, bool) {
         let streams = &self.plan.memory.streams;
         let maskable = !self.usage.by_lane_memory
+            && self.spill_limit.is_none()
             && self.plan.first_serial().is_none()
             && streams.iter().all(|stream| {
                 self.has_masked(Op::LoadMasked, stream.ty) && self.has_masked(Op::StoreMasked, stream.ty)

@@ -11,6 +11,9 @@ use crate::loops::carried::{Carried, Class};
 use crate::loops::nodes::Nodes;
 use crate::loops::remark::Tail;
 
+/// Fewer windows than this do not repay the head or the way to the unrolled loop.
+const LEAST_LONG_WINDOWS: u32 = 4;
+
 /// The loop of one window an iteration. It is made first, since its timing decides the rest.
 pub struct Single {
     pub index: Value,
@@ -28,7 +31,7 @@ fn pack(index: Value, state: &[Parts]) -> Values {
     std::iter::once(index).chain(state.iter().flatten().copied()).collect()
 }
 
-fn whole_window(layout: Layout, index: Value) -> Position {
+pub fn whole_window(layout: Layout, index: Value) -> Position {
     Position {
         index,
         offset: 0,
@@ -59,6 +62,7 @@ impl Context<'_> {
 
     pub fn single_loop(&mut self, layout: Layout) -> Single {
         let start = self.start(layout);
+        self.count_ahead(layout, &start);
         let [entry, done, repeat] = [(); 3].map(|()| self.label_like(&start));
         let (index, held) = self.unpack(repeat, &start);
         self.repeat = Some(repeat);
@@ -135,7 +139,7 @@ impl Context<'_> {
             return vec![jump(entry, untouched)];
         }
         let head = if shape.aligned.is_some() { 1 + u32::from(shape.in_pairs) } else { 0 };
-        let body = if shape.unroll == 1 { 3 } else { shape.unroll };
+        let body = shape.unroll.max(LEAST_LONG_WINDOWS);
         let long = self.has_room(shape, zero, (head + body) * layout.lanes);
         let mut stmts = vec![self.f.jump_unless(long, entry, untouched.clone())];
         let (mut index, mut state) = (zero, start.clone());
@@ -292,8 +296,7 @@ impl Context<'_> {
     /// Turns the state at `done` back into scalars, and leaves.
     fn finish_all(&mut self, shape: &Shape, like: &State, done: Label, slow: Label, stmts: &mut Vec<Stmt>) {
         let (mut reached, state) = self.unpack(done, like);
-        let packs = self.plan.carried.iter().any(|carried| matches!(carried.class, Class::Counter { .. }));
-        let may_bail = packs || !self.plan.bails.is_empty();
+        let may_bail = self.plan.may_bail();
         let did_all = !may_bail && shape.tail != Tail::Scalar;
         if did_all {
             reached = self.plan.trips;

@@ -56,6 +56,8 @@ pub struct Context<'a> {
     /// The loop being made, if any, and the ramps that it carries in parameters of its label.
     pub repeat: Option<Label>,
     pub ramps: Vec<(Ramp, Value)>,
+    /// Where packed stores have no mask, a count that the counter is sure to reach.
+    pub spill_limit: Option<Value>,
     pub usage: Usage,
 }
 
@@ -115,21 +117,7 @@ pub struct Window<'w, 'a> {
 impl Context<'_> {
     /// Makes the code of one window. A test that cannot wait for the caller jumps to `bail`.
     pub fn window(&mut self, layout: Layout, at: Position, held: &State, bail: (Label, &Values)) -> Code {
-        let mut window = Window {
-            cx: self,
-            layout,
-            at,
-            held,
-            values: FxHashMap::default(),
-            masks: FxHashMap::default(),
-            scalars: FxHashMap::default(),
-            loaded: FxHashMap::default(),
-            scans: FxHashMap::default(),
-            loads: vec![Vec::new()],
-            stores: Vec::new(),
-            inner: FxHashMap::default(),
-            inner_values: FxHashMap::default(),
-        };
+        let mut window = Window::new(self, layout, at, held);
         let mut hit = window.bails(bail);
         let done = hit.take_if(|_| at.stops_short).map(|hit| window.stop_at(hit, bail));
         window.check_packed_stores(bail);
@@ -142,7 +130,25 @@ impl Context<'_> {
     }
 }
 
-impl Window<'_, '_> {
+impl<'w, 'a> Window<'w, 'a> {
+    pub fn new(cx: &'w mut Context<'a>, layout: Layout, at: Position, held: &'w State) -> Self {
+        Window {
+            cx,
+            layout,
+            at,
+            held,
+            values: FxHashMap::default(),
+            masks: FxHashMap::default(),
+            scalars: FxHashMap::default(),
+            loaded: FxHashMap::default(),
+            scans: FxHashMap::default(),
+            loads: vec![Vec::new()],
+            stores: Vec::new(),
+            inner: FxHashMap::default(),
+            inner_values: FxHashMap::default(),
+        }
+    }
+
     /// Places a load before store `latest` at the latest, or in the inner loop that repeats it.
     pub fn place_load(&mut self, load: Value, latest: usize, inner: Option<usize>) -> Value {
         self.place(Stmt::Eval(load), latest, inner);
