@@ -249,20 +249,19 @@ impl Flattener<'_> {
                 Action::Store(store) if store.same_element(&access) => {
                     self.body.for_vectors_only |= crossed;
                     if implies(self.f, when, step.when) {
-                        known = Some(store.value);
+                        (known, reloaded) = (Some(store.value), false);
                         break;
                     }
                     overwrites.push((step.when, store.value));
                 }
-                Action::Store(store) if store.alias_class == access.alias_class && !self.mode.across_stores => {
-                    overwrites.clear();
-                    break;
-                }
+                Action::Store(store) if store.alias_class == access.alias_class && !self.mode.across_stores => break,
                 Action::Store(store) => crossed |= store.alias_class == access.alias_class,
-                Action::Load(load) if load.same_element(&access) && implies(self.f, when, step.when) => {
+                // Vectors load before they store, so even stores before this load still have to be applied.
+                Action::Load(load)
+                    if known.is_none() && load.same_element(&access) && implies(self.f, when, step.when) =>
+                {
                     self.body.for_vectors_only |= crossed;
                     (known, reloaded) = (Some(load.value), crossed);
-                    break;
                 }
                 _ => {}
             }
