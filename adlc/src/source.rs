@@ -157,7 +157,7 @@ impl Sources {
             text.remove(0);
         }
         if text.contains('\r') {
-            text = text.replace("\r\n", "\n");
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
         let (line_starts, line_marks) = Default::default();
         self.files.push(SourceFile { name: name.into(), text, path: None, line_starts, line_marks });

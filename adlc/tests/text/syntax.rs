@@ -162,7 +162,7 @@ fn a_repeated_clause_is_an_error() {
 
 #[test]
 fn an_error_shows_its_line_and_a_suggestion() {
-    let (sources, mut diagnostics) = (sources("\u{feff}// é\r\n/* é */ opernad x %{ %}\r\n"), Diagnostics::new());
+    let (sources, mut diagnostics) = (sources("\u{feff}// é\r/* é */ opernad x %{ %}\r\n"), Diagnostics::new());
     syntax::parse(&sources, &Options::default(), &mut diagnostics);
     let expected = "\
 error[syntax]: expected a declaration, found `opernad`
