@@ -27,6 +27,9 @@ pub struct Groups {
     /// By virtual register: the reads that are still to come, and its latest row of `operands`.
     unread: Vec<u32>,
     rows: Vec<u32>,
+    /// By virtual register: the last instruction of the current block that names it. It may be dead after that even if
+    /// later blocks read it, since they may be on other paths.
+    last_in_block: Vec<u32>,
     /// Of the open run: its slots that hold no value, and the registers that it wants.
     free: SmallVec<[u32; 8]>,
     wanted: [u8; 3],
@@ -41,14 +44,18 @@ impl Groups {
         self.unread.clone_from(&code.read_counts);
         refill(&mut self.stand_ins, code.operands.len(), 0);
         refill(&mut self.rows, code.read_counts.len(), NONE);
+        self.last_in_block.resize(code.read_counts.len(), 0);
         for (id, block) in (0..).zip(&code.blocks) {
             // Values from before a loop outlive their last read in it.
             let first_mortal = code.blocks.get(shape.header(id) as usize).map_or(0, |header| header.first_vreg);
+            for (at, instruction) in (block.instructions.start..).zip(block.instructions.of(&code.instructions)) {
+                code.operands_of(instruction).iter().for_each(|operand| self.last_in_block[operand.vreg().vreg()] = at);
+            }
             let (start, mut is_open) = (self.instructions.len(), false);
             for at in block.instructions.start..block.instructions.end {
                 let instruction = &code.instructions[at as usize];
                 let (operands, is_plain) = (code.operands_of(instruction), is_plain(code, instruction));
-                if is_open && is_plain && self.can_join(operands, first_mortal as usize) {
+                if is_open && is_plain && self.can_join(operands, at, first_mortal as usize) {
                     self.join(operands, instruction.operands.start);
                 } else {
                     self.starts.push(at);
@@ -109,7 +116,7 @@ impl Groups {
         self.operands[row].kind() == OperandKind::Def
     }
 
-    fn can_join(&self, operands: &[Operand], first_mortal: usize) -> bool {
+    fn can_join(&self, operands: &[Operand], at: u32, first_mortal: usize) -> bool {
         let is_last_read = |operand: Operand| {
             let reads = operands.iter().filter(|other| other.vreg() == operand.vreg()).count();
             self.unread[operand.vreg().vreg()] as usize == reads
@@ -126,7 +133,7 @@ impl Groups {
                 (OperandKind::Def, ..) => true,
                 (_, OperandConstraint::Limit(_), Some(slot)) => !is_reused(self.operands[slot]),
                 (.., Some(_)) => true,
-                (.., None) => operand.vreg().vreg() < first_mortal || !is_last_read(operand),
+                (.., None) => operand.vreg().vreg() < first_mortal || self.last_in_block[operand.vreg().vreg()] > at,
             };
             fits && wanted[class] <= MOST_REGISTERS[class]
         })
