@@ -31,7 +31,8 @@ impl Compiler {
         verify(&function, options).map_err(|reason| Error::InvalidIr { function: function.name.clone(), reason })?;
         function.reassociate |= options.reassociate;
 
-        let remarks = loops::optimize(&mut function, &self.target, options);
+        let remarks =
+            if options.improve_loops { loops::optimize(&mut function, &self.target, options) } else { Vec::new() };
         verify_after("vectorisation", &function, options)?;
         let traces = loop_traces(&function, &remarks, options);
 

@@ -3,6 +3,8 @@
 /// The choices of one compilation. The default vectorises, schedules and keeps Java's meaning exactly.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Options {
+    /// Whether loops are guarded, unrolled and vectorised at all. Without it the IR is compiled as it is.
+    pub improve_loops: bool,
     /// Whether loops are vectorised.
     pub vectorize: bool,
     /// Whether the list scheduler orders the instructions of innermost loops.
@@ -24,6 +26,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Options {
+            improve_loops: true,
             vectorize: true,
             schedule: true,
             unroll: None,

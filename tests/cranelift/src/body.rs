@@ -11,22 +11,25 @@ pub trait Arithmetic {
 }
 
 /// `a * 5 + b * 10`, then some rounds of four more operations.
+#[derive(Clone, Copy)]
 pub struct Body {
     pub name: &'static str,
     rounds: i32,
+    /// Added to each round's factor.
+    pub variation: i32,
 }
 
 pub const BODIES: [Body; 3] = [
-    Body { name: "3 operations", rounds: 0 },
-    Body { name: "43 operations", rounds: 10 },
-    Body { name: "403 operations", rounds: 100 },
+    Body { name: "3 operations", rounds: 0, variation: 0 },
+    Body { name: "43 operations", rounds: 10, variation: 0 },
+    Body { name: "403 operations", rounds: 100, variation: 0 },
 ];
 
 impl Body {
     pub fn build<A: Arithmetic>(&self, with: &mut A, a: A::Value, b: A::Value) -> A::Value {
         let (left, right) = (with.times(a, 5), with.times(b, 10));
         (0..self.rounds).fold(with.add(left, right), |x, round| {
-            let (product, high) = (with.times(x, 1001 + 2 * round), with.shift_right(x, 3 + round % 13));
+            let (product, high) = (with.times(x, 1001 + 2 * round + self.variation), with.shift_right(x, 3 + round % 13));
             let mixed = with.xor(product, high);
             with.add(mixed, if round % 2 == 0 { a } else { b })
         })

@@ -55,6 +55,20 @@ fn first_and_warm<E: Engine>(body: &Body) -> [f64; 2] {
     [median((0..FRESH_PROCESSES).map(in_fresh_process).collect()), median(measure::<E>(body, WARM_ROUNDS))]
 }
 
+/// Compiles and drops many kernels, each with other constants, and prints how much memory the process holds.
+fn watch_memory() {
+    let (mut engine, mut body) = (ours::Adlc::new(), BODIES[1]);
+    for count in 1..=100_000 {
+        body.variation = count * 64;
+        engine.compile_and_call(&body, &[1; LENGTH], &[2; LENGTH], &mut [0; LENGTH]);
+        if count == 1000 || count % 25_000 == 0 {
+            let status = std::fs::read_to_string("/proc/self/status").expect("this host is Linux");
+            let resident = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap_or_default();
+            println!("resident after {count:6} kernels: {}", resident.trim());
+        }
+    }
+}
+
 fn main() {
     if let [engine, name] = &std::env::args().skip(1).collect::<Vec<_>>()[..] {
         let body = BODIES.iter().find(|body| body.name == name).expect("a body of that name");
@@ -68,4 +82,5 @@ fn main() {
             (first_and_warm::<ours::Adlc>(body), first_and_warm::<peer::Cranelift>(body));
         println!("{:16} {first:12.0} {peer_first:16.0} {warm:12.1} {peer_warm:16.1}", body.name);
     }
+    watch_memory();
 }

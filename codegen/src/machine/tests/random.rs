@@ -236,7 +236,7 @@ fn random_programs_do_what_the_interpreter_does() {
         let function = Generator::function(seed);
         let interpreter = Interpreter::new(&function).expect("it is valid");
         let entry = if seed % 2 == 0 { Entry::Packed } else { Entry::SystemV };
-        let options = Options { entry, vectorize: false, verify: true, ..Options::default() };
+        let options = Options { entry, improve_loops: false, verify: true, ..Options::default() };
         let level = (seed / 2) as usize % compilers.len();
         let compiled = compilers[level].compile(function.clone(), &options);
         let compiled = compiled.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
