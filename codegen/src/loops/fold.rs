@@ -8,6 +8,9 @@ use super::plan::Plan;
 use super::range::Range;
 use super::recurrence::{Folded, Kept, Linear, Update};
 
+/// Expressions share their parts, so a walk that does not remember them has a limit.
+const MOST_VISITS: u32 = 256;
+
 /// `next = op(term, current * scale)`.
 #[derive(Clone, Copy)]
 pub struct Fold {
@@ -230,7 +233,9 @@ impl Plan {
     fn uncast(&mut self, f: &mut Function, at: usize, terms: Range) -> Option<Kept> {
         let carried = self.carried[at];
         let (mut pending, mut narrowest) = (vec![carried.next], None::<Kept>);
+        let mut visits = 0..MOST_VISITS;
         while let Some(value) = pending.pop() {
+            visits.next()?;
             let node = f[value];
             if let Some((operand, bits, signed)) = super::clamp::as_cast(f, value) {
                 // The extension that follows a truncation says which sign it has.
@@ -240,10 +245,8 @@ impl Plan {
                     return None;
                 }
                 pending.push(operand);
-            } else if node.is_pure() && pending.len() < 64 {
-                pending.extend(node.args().iter().filter(|&&arg| self.facts.sources(f, arg) >> at & 1 != 0));
             } else if node.is_pure() {
-                return None;
+                pending.extend(node.args().iter().filter(|&&arg| self.facts.sources(f, arg) >> at & 1 != 0));
             }
         }
         let (bits, signed) = narrowest.filter(|&(bits, signed)| terms.fits(bits, signed))?;

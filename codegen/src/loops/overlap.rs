@@ -6,7 +6,7 @@
 use adlc_ir::{Function, Op, Type, Value};
 
 use super::flatten::element;
-use super::memory::{Stream, indexed_address};
+use super::memory::{Indexed, Stream, indexed_address};
 use super::nodes::Nodes;
 use super::plan::Plan;
 
@@ -80,7 +80,9 @@ impl Plan {
             }
             (Kind::Stream(read), Kind::Indexed(packed)) if self.packs_behind(read, packed) => {
                 // Packed stores never overtake the loads if they start no later.
-                let ((from, bytes), (to, _)) = (self.bounds(f, a)?, self.bounds(f, b)?);
+                let ((from, bytes), store) = (self.bounds(f, a)?, self.memory.indexed[packed]);
+                let first = self.packed_index(f, &store, self.carried[store.counter?].init);
+                let to = indexed_address(f, &store.access, first);
                 let ahead = f.minus(to, from);
                 let zero = f.long(0);
                 return Some(outside(f, ahead, zero, bytes));
@@ -132,20 +134,12 @@ impl Plan {
                 Some((f.minus(origin, down), f.plus_int(travelled, span)))
             }
             Kind::Indexed(at) => {
-                let indexed = self.memory.indexed[at];
-                let (array, size) = (indexed.access.array, indexed.access.ty.bytes().into());
-                let (start, elements) = match (indexed.counter, indexed.highest) {
-                    _ if !self.facts.is_invariant(f, array) => return None,
-                    (Some(counter), _) => {
-                        let first = self.packed_index(f, &indexed, self.carried[counter].init);
-                        let (first, behind) = (indexed_address(f, &indexed.access, first), f.plus_int(self.trips, -1));
-                        let behind = f.times_int(behind, if self.counter_falls(&indexed) { size } else { 0 });
-                        (f.minus(first, behind), self.trips)
-                    }
-                    (_, Some(highest)) => (array, f.long(highest + 1)),
-                    _ => return self.whole_array(f, array, indexed.access.ty),
-                };
-                Some((start, f.times_int(elements, size)))
+                let Indexed { access, highest, .. } = self.memory.indexed[at];
+                self.facts.is_invariant(f, access.array).then_some(())?;
+                match highest {
+                    Some(highest) => Some((access.array, f.long((highest + 1) * i64::from(access.ty.bytes())))),
+                    None => self.whole_array(f, access.array, access.ty),
+                }
             }
             Kind::Fixed(at) => {
                 let (access, _) = self.memory.fixed[at];

@@ -94,7 +94,7 @@ impl Window<'_, '_> {
         }
         match node.op {
             // Clamping keeps the order, so it can be done first.
-            Op::Min | Op::Max => deep(|| {
+            Op::Min | Op::Max if self.is_invariant(a) || self.is_invariant(b) => deep(|| {
                 let others = self.range(b);
                 let first = self.saturated(a, bits, signed);
                 if if node.op == Op::Min { others.low >= limits.high } else { others.high <= limits.low } {
