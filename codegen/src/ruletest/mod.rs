@@ -154,13 +154,17 @@ fn missing_features(
     rule: RuleId,
     form: Option<FormId>,
 ) -> Option<Skip> {
-    let Some(host) = host.map(Target::features) else { return Some(Skip::Host) };
+    let Some((host, has_masks)) = host.map(|host| (host.features(), host.has_masks())) else { return Some(Skip::Host) };
     let required = |needs: u16| tables.needs[usize::from(needs)].required;
     let own = required(tables.rule(rule).needs);
     let all = form.map_or(own, |form| own.union(required(tables.form(form).needs)));
     let missing: Vec<_> = (0..).zip(tables.features).filter(|(bit, _)| (all.0 & !host.0) >> bit & 1 != 0).collect();
     if !missing.is_empty() {
         return Some(Skip::Features(missing.into_iter().map(|(_, &name)| name).collect()));
+    }
+    // A form without instructions names no feature, but its registers must exist.
+    if !has_masks && tables.params_of(rule).iter().any(|param| tree::type_of(tables.operand(param.0).ty).is_mask()) {
+        return Some(Skip::Features(vec!["AVX512F"]));
     }
     let Action::Expand(steps) = tables.rule(rule).action else { return None };
     (!steps.of(tables.steps).iter().all(|step| tables.available(step.0, host))).then_some(Skip::Host)

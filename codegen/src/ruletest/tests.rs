@@ -8,7 +8,15 @@ use super::{Report, RuleTest, Skip};
 
 #[test]
 fn every_built_in_rule_is_right() {
-    let report = RuleTest::new(&DESCRIPTION).trials(8).run();
+    assert_all_right(&RuleTest::new(&DESCRIPTION).trials(8).run());
+}
+
+#[test]
+fn the_oldest_cpu_runs_its_own_forms_and_decodes_the_rest() {
+    assert_all_right(&RuleTest::new(&DESCRIPTION).cpu(Cpu::at(Level::V2)).trials(1).run());
+}
+
+fn assert_all_right(report: &Report) {
     println!("{report}");
     assert!(report.failures.is_empty(), "{report}");
     assert!(report.passed > 1000, "{report}");
