@@ -139,7 +139,7 @@ fn branches_and_constants_reach_their_targets_in_random_layouts() {
         assert!(decoded.iter().all(|it| ["jl", "lea", "mov", "nop", "xchg"].contains(&it.mnemonic())));
         let wanted: Vec<_> = targets.iter().map(|&label| code.label_offset(label).unwrap()).collect();
         assert_eq!(decoded.iter().filter_map(|it| it.branch_target()).collect::<Vec<_>>(), wanted);
-        assert!(aligned.iter().all(|&label| code.label_offset(label).unwrap() % 32 == 0));
+        assert!(aligned.iter().all(|&label| code.label_offset(label).unwrap().is_multiple_of(32)));
         let places: Vec<_> = decoded.iter().filter_map(|it| it.pool_target()).collect();
         assert_eq!(places.len(), constants.len());
         for (place, bytes) in places.into_iter().zip(constants) {
