@@ -14,6 +14,7 @@ pub mod cases;
 pub mod generator;
 mod guarded;
 mod harness;
+pub mod mutants;
 pub mod shrink;
 
 pub use harness::{Harness, Mismatch, Stage, Summary, is_vectorized};

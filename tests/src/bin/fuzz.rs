@@ -4,6 +4,7 @@
 
 use adlc_arch::Cpu;
 use adlc_java::Program;
+use adlc_tests::mutants::Corpus;
 use adlc_tests::{Harness, Summary, cases, generator, shrink};
 use clap::{Parser, Subcommand};
 use std::error::Error;
@@ -31,6 +32,9 @@ struct Cli {
     /// Also interpret the vectorised IR on every case
     #[arg(long, global = true)]
     deep: bool,
+    /// Take the programs to be edited copies of the loops in tests/files and tests/benchmark
+    #[arg(long, global = true)]
+    mutants: bool,
 }
 
 #[derive(Subcommand)]
@@ -66,15 +70,13 @@ fn main() -> ExitCode {
     let outcome = match cli.action {
         Action::Run { first, end, failures, no_shrink } => cli.run(first, end, failures, !no_shrink),
         Action::File { ref path, seed } => cli.check_file(path, seed),
-        Action::Print { seed } => write!(std::io::stdout(), "{}", program(seed)).map_err(Into::into),
+        Action::Print { seed } => {
+            cli.programs().and_then(|program| Ok(write!(std::io::stdout(), "{}", program(seed))?))
+        }
         Action::Write { first, end, ref folder } => write_files(first, end, folder),
         Action::Worker { first, end } => cli.work(first, end),
     };
     outcome.inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
-}
-
-fn program(seed: u64) -> String {
-    generator::class("Random", seed..seed + 1)
 }
 
 fn write_files(first: u64, end: u64, folder: &Path) -> Result<()> {
@@ -117,6 +119,15 @@ fn complaint(output: &Output) -> String {
 }
 
 impl Cli {
+    /// The source of each seed's program.
+    fn programs(&self) -> Result<impl Fn(u64) -> String> {
+        let corpus = self.mutants.then(Corpus::read).transpose()?;
+        Ok(move |seed| match &corpus {
+            Some(corpus) => corpus.mutant(seed, self.cases),
+            None => generator::class("Random", seed..seed + 1),
+        })
+    }
+
     fn harness(&self) -> Harness {
         let mut harness = if self.cpu.is_empty() { Harness::new() } else { Harness::for_cpus(&self.cpu) };
         harness.interprets_vectors = self.deep;
@@ -139,9 +150,9 @@ impl Cli {
     }
 
     fn work(&self, first: u64, end: u64) -> Result<()> {
-        let (mut harness, alive) = (self.harness(), watchdog());
+        let (source, mut harness, alive) = (self.programs()?, self.harness(), watchdog());
         for seed in first..end {
-            let program = Program::parse(&program(seed))?;
+            let program = Program::parse(&source(seed))?;
             let summary = self.check(&mut harness, program.methods().last().ok_or("no method")?, seed)?;
             writeln!(std::io::stdout(), "{} {}", summary.vectorized_on.len(), summary.faults)?;
             alive.send(())?;
@@ -152,6 +163,7 @@ impl Cli {
     fn child(&self, arguments: &[&str]) -> Result<Output> {
         let mut command = Command::new(std::env::current_exe()?);
         command.args(arguments).arg(format!("--cases={}", self.cases)).args(self.deep.then_some("--deep"));
+        command.args(self.mutants.then_some("--mutants"));
         Ok(command.args(self.cpu.iter().map(|cpu| format!("--cpu={cpu}"))).output()?)
     }
 
@@ -185,7 +197,7 @@ impl Cli {
         let file = tempfile::NamedTempFile::new()?;
         let kind = |message: &str| message.split(':').next().map(String::from);
         let wanted = kind(&message);
-        let smallest = shrink::shrink(&program(seed), |source| {
+        let smallest = shrink::shrink(&self.programs()?(seed), |source| {
             if !Program::parse(source).is_ok_and(|program| shrink::ends_quickly(&program, seed, self.cases)) {
                 return false;
             }

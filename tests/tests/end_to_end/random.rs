@@ -1,6 +1,7 @@
 //! A quick run of random programs. The `fuzz` command does long ones.
 
 use adlc_java::Program;
+use adlc_tests::mutants::Corpus;
 use adlc_tests::{Harness, Stage, cases, generator, shrink};
 use std::ops::Range;
 
@@ -39,6 +40,18 @@ fn scheduling_and_unrolling_change_no_result() {
     let mut harness = Harness::new();
     (harness.options.schedule, harness.options.unroll) = (false, Some(3));
     check(150..180, harness);
+}
+
+#[test]
+fn near_misses_match_the_interpreter() {
+    let (corpus, mut harness) = (Corpus::read().unwrap(), Harness::new());
+    for seed in 0..40 {
+        let source = corpus.mutant(seed, CASES);
+        let program = Program::parse(&source).unwrap();
+        let method = program.methods().next().unwrap();
+        let cases = cases::assorted(&method.lower().unwrap().signature, seed, CASES);
+        harness.check(method, &cases).unwrap_or_else(|mismatch| panic!("{mismatch}\n{source}"));
+    }
 }
 
 /// Reassociation stands in for a wrong vectoriser.
