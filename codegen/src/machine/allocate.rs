@@ -20,10 +20,19 @@ pub struct Allocator {
 
 impl Allocator {
     /// With `verify`, regalloc2's checkers examine the input and the result.
-    pub fn run(&mut self, flow: &Flow, shape: &Shape, code: &Code, registers: &Registers, verify: bool) -> Result<(), String> {
+    pub fn run(
+        &mut self,
+        flow: &Flow,
+        shape: &Shape,
+        code: &Code,
+        registers: &Registers,
+        verify: bool,
+    ) -> Result<(), String> {
         let options = RegallocOptions { validate_ssa: verify, ..RegallocOptions::default() };
         self.groups.form(code, shape);
-        if let Err(error) = regalloc2::run_with_ctx(&self.groups.program(code), &registers.env, &options, &mut self.context) {
+        if let Err(error) =
+            regalloc2::run_with_ctx(&self.groups.program(code), &registers.env, &options, &mut self.context)
+        {
             // A failed run may keep references into the context's arena.
             self.context = Ctx::default();
             return Err(format!("register allocation failed: {error}"));

@@ -15,7 +15,10 @@ pub enum Place {
     /// The number of a word that the caller pushed.
     Stack(i64),
     /// Bytes past the address in a register.
-    Packed { register: i64, offset: i64 },
+    Packed {
+        register: i64,
+        offset: i64,
+    },
 }
 
 #[derive(Debug, Default)]

@@ -30,9 +30,15 @@ struct State {
 /// Code that goes after all the blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Stub {
-    Fault { status: u32, index: Option<Allocation> },
+    Fault {
+        status: u32,
+        index: Option<Allocation>,
+    },
     /// The way from an early test of a block to its `taken` successor, which expects the moves of `skipped` done.
-    CatchUp { skipped: Rows, to: BlockId },
+    CatchUp {
+        skipped: Rows,
+        to: BlockId,
+    },
 }
 
 #[derive(Default)]
@@ -100,7 +106,11 @@ impl Emitter<'_> {
                 (Purpose::Leave, Exit::Branch { taken, .. }) => {
                     let is_direct = self.allocator.moves.needed_by(rest, taken).is_empty();
                     let stub = Stub::CatchUp { skipped: rest, to: taken };
-                    Some(if is_direct { label_of(self.layout.spot(taken).destination) } else { self.stub_label(stub, state) })
+                    Some(if is_direct {
+                        label_of(self.layout.spot(taken).destination)
+                    } else {
+                        self.stub_label(stub, state)
+                    })
                 }
                 _ => None,
             };
@@ -191,7 +201,8 @@ impl Emitter<'_> {
     }
 
     fn stub(&mut self, stub: Stub, state: State) {
-        let [status_register, value_register] = RESULTS.map(|number| Allocation::reg(PReg::new(number.into(), GENERAL)));
+        let [status_register, value_register] =
+            RESULTS.map(|number| Allocation::reg(PReg::new(number.into(), GENERAL)));
         match stub {
             Stub::Fault { status, index } => {
                 if let Some(index) = index.filter(|&index| index != value_register) {
@@ -271,7 +282,8 @@ impl Emitter<'_> {
         }
         let lane = if node.op == Op::Splat { &nodes[node.args[0] as usize] } else { node };
         let lane = &lane.imm.to_le_bytes()[..lane.ty.bits().div_ceil(8) as usize];
-        let bytes: SmallVec<[u8; 64]> = lane.iter().copied().cycle().take(node.ty.bits().div_ceil(8) as usize).collect();
+        let bytes: SmallVec<[u8; 64]> =
+            lane.iter().copied().cycle().take(node.ty.bits().div_ceil(8) as usize).collect();
         Operand::Pool(self.assembler.constant(&bytes))
     }
 }

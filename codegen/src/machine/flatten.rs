@@ -122,7 +122,9 @@ impl Walk<'_> {
     fn set_aside(&mut self, label: Label, first: BlockId) {
         let leading = self.joins[label.index()].edges.iter().zip(first..).take_while(|(edge, next)| {
             let block = self.flow.block(edge.from);
-            edge.from == *next && matches!(block.exit, Exit::Branch { .. }) && (*next == first || block.steps.is_empty())
+            edge.from == *next
+                && matches!(block.exit, Exit::Branch { .. })
+                && (*next == first || block.steps.is_empty())
         });
         if let Some((_, last)) = leading.last() {
             self.flow.blocks[last as usize + 1..].iter_mut().for_each(|block| block.aside = true);
@@ -283,7 +285,11 @@ impl Walk<'_> {
                 for (param, &arg) in params.iter().zip(args.of(self.arguments)) {
                     self.flow.origins[param.index()] = Origin::Same(self.flow.resolve(arg));
                 }
-                if from == self.current() && !cold && !self.flow.block(from).aside && matches!(self.flow.block(from).exit, Exit::Jump { .. }) {
+                if from == self.current()
+                    && !cold
+                    && !self.flow.block(from).aside
+                    && matches!(self.flow.block(from).exit, Exit::Jump { .. })
+                {
                     self.open = true;
                 } else {
                     self.follow(from);

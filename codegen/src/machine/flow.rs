@@ -124,8 +124,14 @@ pub enum Origin {
     /// A label's parameter that only ever gets this value.
     Same(Value),
     /// Row `index` of [`Flow::params`].
-    Parameter { block: BlockId, index: u32 },
-    Pinned { block: BlockId, step: u32 },
+    Parameter {
+        block: BlockId,
+        index: u32,
+    },
+    Pinned {
+        block: BlockId,
+        step: u32,
+    },
 }
 
 #[derive(Debug, Default)]

@@ -216,7 +216,9 @@ impl Folding {
     pub fn is_induction(&self, nodes: &[Node], id: u32) -> bool {
         let is_shared_variable = |&arg: &u32| nodes[arg as usize].op == Op::Param && self.facts[arg as usize].uses > 1;
         let node = &nodes[id as usize];
-        matches!(node.op, Op::Add | Op::Sub) && self.facts[id as usize].height <= 1 && node.args().iter().any(is_shared_variable)
+        matches!(node.op, Op::Add | Op::Sub)
+            && self.facts[id as usize].height <= 1
+            && node.args().iter().any(is_shared_variable)
     }
 
     /// The node whose register node `id` is read from: its own, unless it only clears an upper half that its users ignore.

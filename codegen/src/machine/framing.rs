@@ -50,7 +50,12 @@ impl Framing {
             let written = touched as u16;
             self.frame.written |= written;
             let touches = spills || written & CALLEE_SAVED != 0;
-            self.facts.push(Facts { after_touch: touches, before_touch: touches, after_wide: block.widest > NARROW_BITS, changes_on_entry: false });
+            self.facts.push(Facts {
+                after_touch: touches,
+                before_touch: touches,
+                after_wide: block.widest > NARROW_BITS,
+                changes_on_entry: false,
+            });
         }
         if !self.frame.can_open_anywhere() {
             self.facts.iter_mut().for_each(|facts| (facts.after_touch, facts.before_touch) = (true, true));

@@ -197,7 +197,8 @@ fn is_plain(code: &Code, instruction: &Instruction) -> bool {
     let is_free = code.operands_of(instruction).iter().all(|operand| {
         let is_result = operand.kind() == OperandKind::Def;
         results += u32::from(is_result);
-        is_result == (operand.pos() == OperandPos::Late) && !matches!(operand.constraint(), OperandConstraint::FixedReg(_))
+        is_result == (operand.pos() == OperandPos::Late)
+            && !matches!(operand.constraint(), OperandConstraint::FixedReg(_))
     });
     is_free && results <= 1 && instruction.clobbers == 0 && !instruction.ends_block
 }

@@ -41,7 +41,8 @@ pub struct Layout {
 
 impl Layout {
     pub fn run(&mut self, flow: &Flow, shape: &Shape, code: &Code, allocator: &Allocator, framing: &Framing) {
-        let blank = Spot { destination: 0, starts_loop: false, size: 0, size_to_return: NONE, section: Section::default() };
+        let blank =
+            Spot { destination: 0, starts_loop: false, size: 0, size_to_return: NONE, section: Section::default() };
         refill(&mut self.spots, flow.blocks.len(), blank);
         for (id, block) in flow.blocks.iter().enumerate().rev() {
             let (this, rows) = (id as BlockId, code.blocks[id].instructions);

@@ -78,7 +78,8 @@ impl Lowerer<'_> {
     fn block(&mut self, id: BlockId) {
         let Subject { flow, nodes, .. } = self.subject;
         let (block, selected) = (flow.block(id), self.selected.blocks[id as usize]);
-        let mut lowered = CodeBlock { cold: block.cold, first_vreg: self.code.last_read.len() as u32, ..CodeBlock::default() };
+        let mut lowered =
+            CodeBlock { cold: block.cold, first_vreg: self.code.last_read.len() as u32, ..CodeBlock::default() };
 
         let start = self.code.passed.len();
         for param in block.params.of(&flow.params).iter().filter(|param| param.node != NONE) {
@@ -242,7 +243,8 @@ fn tie(operands: &mut [Operand], written: usize, input: usize, early: bool) {
         }
         _ => None,
     };
-    operands[written] = with(operands[written], fixed.map_or(OperandConstraint::Reuse(input), OperandConstraint::FixedReg));
+    operands[written] =
+        with(operands[written], fixed.map_or(OperandConstraint::Reuse(input), OperandConstraint::FixedReg));
     if let Some(only) = fixed {
         operands[input] = with(operands[input], OperandConstraint::FixedReg(only));
     }

@@ -82,8 +82,11 @@ impl Moves {
             effect
         }));
         self.moves.clear();
-        self.moves.extend(output.edits.iter().map(|&(point, Edit::Move { from, to })| {
-            Move { from, to, before: point.inst().0, is_needed: true }
+        self.moves.extend(output.edits.iter().map(|&(point, Edit::Move { from, to })| Move {
+            from,
+            to,
+            before: point.inst().0,
+            is_needed: true,
         }));
         self.keep_needed();
         if output.num_spillslots > 0 {
@@ -115,7 +118,9 @@ impl Moves {
     fn find_repeats(&mut self, flow: &Flow, code: &Code) -> bool {
         let mut again = false;
         for (id, block) in flow.blocks.iter().enumerate() {
-            let agree = |left: Mirrors, right: Mirrors| std::array::from_fn(|at| if left[at] == right[at] { left[at] } else { NONE });
+            let agree = |left: Mirrors, right: Mirrors| {
+                std::array::from_fn(|at| if left[at] == right[at] { left[at] } else { NONE })
+            };
             let known = block.preds.iter().filter_map(|&pred| self.mirrors[pred as usize]);
             let mut mirrors = known.reduce(agree).unwrap_or([NONE; _]);
             let instructions = code.blocks[id].instructions;
@@ -161,7 +166,8 @@ impl Moves {
     /// Those of the moves before `instructions`, the last of their block, that its successor `to` depends on.
     pub fn needed_by(&self, instructions: Rows, to: BlockId) -> SmallVec<[Move; 4]> {
         let mut live = self.live_in[to as usize];
-        let mut needed: SmallVec<_> = self.before(instructions).iter().rev().copied().filter(|step| step.step_back(&mut live)).collect();
+        let mut needed: SmallVec<_> =
+            self.before(instructions).iter().rev().copied().filter(|step| step.step_back(&mut live)).collect();
         needed.reverse();
         needed
     }
@@ -171,7 +177,9 @@ impl Moves {
 fn mirror(mirrors: &mut Mirrors, Move { from, to, .. }: Move) -> bool {
     match (from.as_reg(), to.as_reg()) {
         (Some(from), Some(to)) => mirrors[bit(to)] = mirrors[bit(from)],
-        (None, Some(to)) => return std::mem::replace(&mut mirrors[bit(to)], from.index() as u32) != from.index() as u32,
+        (None, Some(to)) => {
+            return std::mem::replace(&mut mirrors[bit(to)], from.index() as u32) != from.index() as u32;
+        }
         (Some(from), None) if mirrors[bit(from)] == to.index() as u32 => return false,
         (Some(from), None) => {
             let slot = to.index() as u32;

@@ -52,7 +52,8 @@ pub struct Placement {
 impl Placement {
     /// Places `graph`, and points the uses and parameters of `flow` at the copies.
     pub fn run(&mut self, graph: &Graph, shape: &Shape, flow: &mut Flow, vector_registers: u32) {
-        let is_own_constant = |site: &Use| site.step == NONE && graph.nodes[site.node as usize].is_constant(&graph.nodes);
+        let is_own_constant =
+            |site: &Use| site.step == NONE && graph.nodes[site.node as usize].is_constant(&graph.nodes);
         let mut chooser = Chooser { graph, shape, flow, is_tight: false };
         loop {
             self.budget.reset(graph, flow, vector_registers);
@@ -136,7 +137,9 @@ impl Placement {
         for at in 0..self.constants.len() {
             let (block, id) = self.constants[at];
             let Use { node, block: jump, .. } = flow.uses[id as usize];
-            let follows = |earlier| flow.block(block).preds[..] == [earlier] && flow.block(earlier).cold == flow.block(block).cold;
+            let follows = |earlier| {
+                flow.block(block).preds[..] == [earlier] && flow.block(earlier).cold == flow.block(block).cold
+            };
             recent.retain(|&mut (.., earlier, _)| earlier == block || follows(earlier));
             let spare = recent.iter().position(|known| known.0 == node && known.3 != jump);
             let copy = spare.map_or_else(|| self.own_constant(graph, node, block), |at| recent.remove(at).1);
@@ -176,7 +179,8 @@ fn before_branch(blocks: &[Block], shape: &Shape, block: BlockId) -> BlockId {
     let edge = &blocks[block as usize];
     let [pred] = edge.preds[..] else { return block };
     let is_taken = matches!(blocks[pred as usize].exit, Exit::Branch { taken, .. } if taken == block);
-    let is_bare = edge.steps.is_empty() && matches!(edge.exit, Exit::Jump { to, .. } if blocks[to as usize].heads.is_none());
+    let is_bare =
+        edge.steps.is_empty() && matches!(edge.exit, Exit::Jump { to, .. } if blocks[to as usize].heads.is_none());
     if is_taken && is_bare && !edge.cold && shape.header(pred) == shape.header(block) { pred } else { block }
 }
 
@@ -192,7 +196,10 @@ impl Chooser<'_> {
     /// Whether each user in `block` reads node `id` from the pool, so that it need not outlive the inner loops.
     fn is_read_in_place(&self, id: u32, block: BlockId) -> bool {
         let node = &self.graph.nodes[id as usize];
-        self.is_tight && node.ty.is_vector() && node.is_constant(&self.graph.nodes) && !self.shape.is_in_innermost_loop(block)
+        self.is_tight
+            && node.ty.is_vector()
+            && node.is_constant(&self.graph.nodes)
+            && !self.shape.is_in_innermost_loop(block)
     }
 
     /// Sees to it that node `id` has a copy that `block` can use.
@@ -222,11 +229,13 @@ impl Chooser<'_> {
             if sites.blocks().iter().any(|&site| serves(site, block)) {
                 return;
             }
-            let is_refused = |site| is_constant && budget.refuses(id, self.shape.header(site)) && self.shape.header(site) != header;
+            let is_refused =
+                |site| is_constant && budget.refuses(id, self.shape.header(site)) && self.shape.header(site) != header;
             while let Some(at) = sites.blocks().iter().position(|&site| serves(block, site) && !is_refused(site)) {
                 sites.remove(at);
             }
-            let mut partner = sites.blocks().iter().position(|&site| !stays && !is_refused(site) && self.worth_sharing(site, block));
+            let mut partner =
+                sites.blocks().iter().position(|&site| !stays && !is_refused(site) && self.worth_sharing(site, block));
             if partner.is_none() && sites.count == MOST_COPIES {
                 partner = (0..MOST_COPIES).max_by_key(|&at| self.shape.common_dominator(sites.blocks[at], block));
             }

@@ -113,7 +113,9 @@ impl Reporter<'_> {
         for &block in blocks {
             for (instruction, item) in self.items(block) {
                 let operands = code.operands_of(instruction);
-                let Some(&start) = operands.iter().filter_map(|operand| ready.get(&operand.vreg())).max() else { continue };
+                let Some(&start) = operands.iter().filter_map(|operand| ready.get(&operand.vreg())).max() else {
+                    continue;
+                };
                 let done = start + timing(self.subject.target, &self.selected.selection, item).latency;
                 let results = operands.iter().filter(|operand| operand.kind() == OperandKind::Def);
                 ready.extend(results.map(|result| (result.vreg(), done)));
@@ -122,7 +124,9 @@ impl Reporter<'_> {
             let passed = code.block(block).args.of(&code.passed).iter().zip(code.block(to).params.of(&code.passed));
             for (at, (arg, &param)) in passed.enumerate() {
                 match ready.get(arg).copied() {
-                    Some(time) if to != header => drop(ready.entry(param).and_modify(|t| *t = time.max(*t)).or_insert(time)),
+                    Some(time) if to != header => {
+                        drop(ready.entry(param).and_modify(|t| *t = time.max(*t)).or_insert(time))
+                    }
                     Some(time) if at == variable => longest = longest.max(time),
                     _ => {}
                 }

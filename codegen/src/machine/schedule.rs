@@ -29,7 +29,14 @@ pub fn timing(target: &Target, selection: &Selection, item: Item) -> Timing {
 }
 
 impl Scheduling {
-    pub fn run(&mut self, target: &Target, registers: &Registers, shape: &Shape, selection: &Selection, code: &mut Code) {
+    pub fn run(
+        &mut self,
+        target: &Target,
+        registers: &Registers,
+        shape: &Shape,
+        selection: &Selection,
+        code: &mut Code,
+    ) {
         self.live.clear();
         let mut unseen = 0;
         for block in 0..code.blocks.len() as BlockId {

@@ -19,7 +19,10 @@ use crate::{Entry, Error};
 pub enum Purpose {
     Compute,
     /// The branch of a check. `status` is the instruction that loads the status, and `index` a node or [`NONE`].
-    Check { status: u32, index: u32 },
+    Check {
+        status: u32,
+        index: u32,
+    },
     /// A branch to the block's `taken` successor.
     Leave,
 }

@@ -29,7 +29,8 @@ impl Body {
     pub fn build<A: Arithmetic>(&self, with: &mut A, a: A::Value, b: A::Value) -> A::Value {
         let (left, right) = (with.times(a, 5), with.times(b, 10));
         (0..self.rounds).fold(with.add(left, right), |x, round| {
-            let (product, high) = (with.times(x, 1001 + 2 * round + self.variation), with.shift_right(x, 3 + round % 13));
+            let (product, high) =
+                (with.times(x, 1001 + 2 * round + self.variation), with.shift_right(x, 3 + round % 13));
             let mixed = with.xor(product, high);
             with.add(mixed, if round % 2 == 0 { a } else { b })
         })

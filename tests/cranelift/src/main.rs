@@ -76,7 +76,10 @@ fn main() {
         return print!("{}", measure(body, 1)[0]);
     }
     println!("Median microseconds from builder to the end of the first call");
-    println!("{:16} {:>12} {:>16} {:>12} {:>16}", "body", "adlc first", "Cranelift first", "adlc warm", "Cranelift warm");
+    println!(
+        "{:16} {:>12} {:>16} {:>12} {:>16}",
+        "body", "adlc first", "Cranelift first", "adlc warm", "Cranelift warm"
+    );
     for body in &BODIES {
         let ([first, warm], [peer_first, peer_warm]) =
             (first_and_warm::<ours::Adlc>(body), first_and_warm::<peer::Cranelift>(body));

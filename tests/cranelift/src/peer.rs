@@ -26,7 +26,11 @@ impl Engine for Cranelift {
         flags.set("opt_level", "speed").expect("a known setting");
         flags.set("enable_verifier", "false").expect("a known setting");
         let isa = cranelift_native::builder().expect("a known host").finish(settings::Flags::new(flags));
-        Cranelift { isa: isa.expect("valid settings"), context: Context::new(), frontend: FunctionBuilderContext::new() }
+        Cranelift {
+            isa: isa.expect("valid settings"),
+            context: Context::new(),
+            frontend: FunctionBuilderContext::new(),
+        }
     }
 
     fn compile_and_call(&mut self, body: &Body, a: &[i32; LENGTH], b: &[i32; LENGTH], c: &mut [i32; LENGTH]) {
@@ -65,7 +69,8 @@ impl Engine for Cranelift {
         let code = self.context.compile(&*self.isa, &mut Default::default()).expect("it compiles");
         let pages = CodePages::map(code.code_buffer()).expect("it loads");
         // SAFETY: this is the function's signature, and it touches only that many bytes of each array.
-        let kernel: extern "C" fn(*const i32, *const i32, *mut i32, usize) = unsafe { std::mem::transmute(pages.start()) };
+        let kernel: extern "C" fn(*const i32, *const i32, *mut i32, usize) =
+            unsafe { std::mem::transmute(pages.start()) };
         kernel(a.as_ptr(), b.as_ptr(), c.as_mut_ptr(), size_of_val(a));
     }
 }

@@ -181,7 +181,8 @@ fn traces_name_the_rules_and_the_schedule() {
 fn an_object_has_each_function_once() {
     let (mut compiled, mut file) = (compile(sum_of_arrays(2), Level::V3), ObjectFile::new());
     file.add(&compiled).expect("it is new");
-    let refusal = |file: &mut ObjectFile, compiled: &Compiled| file.add(compiled).expect_err("it is refused").to_string();
+    let refusal =
+        |file: &mut ObjectFile, compiled: &Compiled| file.add(compiled).expect_err("it is refused").to_string();
     assert_eq!(refusal(&mut file, &compiled), "two functions would share the symbol `kernel`");
     compiled.name = "a\0b".into();
     assert_eq!(refusal(&mut file, &compiled), r#""a\0b" cannot be a symbol"#);
@@ -190,7 +191,8 @@ fn an_object_has_each_function_once() {
 
     let bytes = file.finish().expect("it is laid out");
     let object = object::File::parse(&bytes[..]).expect("it is ELF");
-    let symbols: Vec<_> = object.symbols().map(|symbol| (symbol.name(), symbol.address() % 64, symbol.size())).collect();
+    let symbols: Vec<_> =
+        object.symbols().map(|symbol| (symbol.name(), symbol.address() % 64, symbol.size())).collect();
     let size = compiled.code().len() as u64;
     assert_eq!(symbols, [(Ok("kernel"), 0, size), (Ok("größe"), 0, size)]);
 }
