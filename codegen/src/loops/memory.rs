@@ -71,6 +71,8 @@ pub struct Indexed {
     pub highest: Option<i64>,
     /// For a store that packs values together, the carried value that counts them.
     pub counter: Option<usize>,
+    /// For a table that fits registers though its index is checked as the loop runs, the highest that the index can be.
+    pub reach: Option<i64>,
     /// Whether a load's index rises so slowly that one vector of memory holds the elements of all lanes.
     pub slides: bool,
 }
@@ -78,7 +80,7 @@ pub struct Indexed {
 impl Indexed {
     /// Whether this is a load that must not run before the check of its index.
     pub fn awaits_check(&self) -> bool {
-        !self.is_store && self.highest.is_none() && !self.slides
+        !self.is_store && self.highest.is_none() && self.reach.is_none() && !self.slides
     }
 }
 
@@ -202,6 +204,7 @@ impl Plan {
                 is_store,
                 highest,
                 counter: None,
+                reach: None,
                 slides: false,
             });
         };

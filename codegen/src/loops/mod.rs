@@ -49,7 +49,7 @@ const MOST_SCALAR_UNROLLED_TRIPS: u32 = 4;
 /// Puts a faster version in front of each loop that has one, and says what became of every loop.
 pub fn optimize(function: &mut Function, target: &Target, options: &Options) -> Vec<Remark> {
     function.reassociate |= options.reassociate;
-    let mut optimizer = Optimizer { target, options, remarks: Vec::new() };
+    let mut optimizer = Optimizer { target, options, remarks: Vec::new(), depth: 0 };
     optimizer.region(function, function.body, None);
     optimizer.remarks
 }
@@ -58,6 +58,8 @@ struct Optimizer<'a> {
     target: &'a Target,
     options: &'a Options,
     remarks: Vec<Remark>,
+    /// The depth of the loop being improved, from one.
+    depth: u32,
 }
 
 /// A loop as the source has it.
@@ -90,7 +92,9 @@ impl Optimizer<'_> {
         for stmt in std::mem::take(&mut f[region]) {
             match stmt {
                 Stmt::Loop { label, inits, body } => {
+                    self.depth += 1;
                     let stmts = deep(|| self.improve(f, Source { label, inits, body, rows }, &mut lifted));
+                    self.depth -= 1;
                     f[region].extend(stmts);
                     continue;
                 }
@@ -188,11 +192,13 @@ impl Optimizer<'_> {
     /// Analyses a loop, after moving into `stmts` any first iterations that no guard could cover.
     fn peeled_plan(&self, f: &mut Function, source: &mut Source, stmts: &mut Vec<Stmt>) -> Result<Plan, Reason> {
         let plan = source.plan(f, self.options.vectorize)?;
-        if plan.leading == 0 || !plan.body.inner_loops.is_empty() {
+        // A search inside another loop is often a comparison that fails at once.
+        let leading = plan.leading.max(u32::from(self.depth > 1 && plan.exits_early() && !plan.has_stores()));
+        if leading == 0 || !plan.body.inner_loops.is_empty() {
             return Ok(plan);
         }
         let mut in_order = source.plan(f, false)?;
-        for _ in 0..plan.leading {
+        for _ in 0..leading {
             source.inits = in_order.peel(f, &source.inits, stmts);
         }
         source.plan(f, self.options.vectorize)

@@ -50,7 +50,9 @@ impl Plan {
             {
                 fold.term = term;
             } else if rerolled[at].turn.1 == 1 && !matches!(rerolled[at].class, Class::Induction) {
-                (copies as u32 * f.ty(rerolled[at].current).bits() <= register_bits).then_some(())?;
+                let bits = f.ty(rerolled[at].current).bits();
+                (copies as u32 * bits <= register_bits && self.facts.natural_bits(f, rerolled[at].current) == bits)
+                    .then_some(())?;
                 take_turns(f, &mut rerolled, at, &mut moved)?;
             }
         }

@@ -4,17 +4,20 @@ use adlc_arch::Target;
 use adlc_ir::{Function, Label, Node, Op, Stmt, Type, Value, Values};
 
 use super::body::{Access, Action, Step, Variable};
-use super::carried::{Class, Origin};
+use super::carried::{Carried, Class, Origin};
 use super::estimate::Estimate;
 use super::logic::equivalent;
 use super::memory::indexed_address;
 use super::nodes::{Nodes, Rewriter, map_fault};
 use super::plan::{Fast, Plan};
+use super::recurrence::Update;
 use crate::expand::divide_by_invariant;
 
 /// The cycles of an unrolled body against which its counter and branch no longer show.
 const AMPLE_CYCLES: f32 = 3.0;
 const MOST_UNROLLED: u32 = 4;
+/// A stored value that is loaded again within this many iterations stays in a register.
+const MOST_SCALAR_DISTANCE: u32 = 4;
 
 /// The cycles of one scalar iteration.
 #[derive(Clone, Copy)]
@@ -23,7 +26,36 @@ pub struct ScalarCycles {
     pub recurrence: f32,
 }
 
+impl Carried {
+    fn is_in_scalar_registers(&self) -> bool {
+        !matches!(self.class, Class::Induction) && self.distance() <= MOST_SCALAR_DISTANCE
+    }
+}
+
 impl Plan {
+    /// The variables that change only when a new value beats one of them, each with that condition. Records are
+    /// seldom broken, so a branch is predicted, where conditional moves would make each iteration wait for the last.
+    fn record_updates(&mut self, f: &mut Function) -> Vec<(Variable, Value)> {
+        let mut updates = Vec::new();
+        let mut contested = false;
+        for (at, &variable) in self.body.variables.iter().enumerate() {
+            if let Some(update) = Update::of(f, &mut self.facts, variable, 1 << at) {
+                let own = self.facts.sources(f, update.when) >> at & 1 == 1;
+                contested |= own;
+                updates.extend((!f.is_true(update.when)).then_some((variable, update.when)));
+            }
+        }
+        let changed = self
+            .body
+            .variables
+            .iter()
+            .enumerate()
+            .filter(|(_, variable)| updates.iter().any(|(other, _)| other.current == variable.current));
+        let sources = changed.fold(0, |sources, (at, _)| sources | 1 << at);
+        updates.retain(|&(_, when)| contested && self.facts.sources(f, when) & sources != 0);
+        updates
+    }
+
     pub fn scalar_cycles(&self, f: &Function, target: &Target) -> ScalarCycles {
         let oldest = self.carried.iter().map(|carried| carried.current).min();
         let mut estimate = Estimate::new(f, target, oldest.unwrap_or(Value::new(0)));
@@ -56,10 +88,21 @@ impl Plan {
         let wanted = AMPLE_CYCLES / cycles.throughput;
         let unroll = (wanted.ceil() as u32).clamp(1, MOST_UNROLLED).next_power_of_two();
         let mut fast = self.enter(f, unroll, &overlaps, slow);
-        let held: Vec<usize> = (0..self.carried.len())
-            .filter(|&at| !matches!(self.carried[at].class, Class::Induction) && self.carried[at].distance() == 1)
-            .collect();
-        let inits: Values = [f.long(0)].into_iter().chain(held.iter().map(|&at| self.carried[at].init)).collect();
+        // Each carried value has a parameter for each iteration of its distance, the oldest first.
+        let (mut inits, mut held) = (Values::from_slice(&[f.long(0)]), Vec::new());
+        for (at, carried) in self.carried.iter().enumerate().filter(|(_, carried)| carried.is_in_scalar_registers()) {
+            held.push((at, inits.len()..inits.len() + carried.distance() as usize));
+            if let Origin::Stream { stream, offset, distance } = carried.origin {
+                for iteration in 0..distance - 1 {
+                    let stream = &self.memory.streams[stream];
+                    let address = stream.address(f, inits[0], iteration.into(), offset);
+                    inits.push(f.pinned(Op::Load, stream.ty, &[address], stream.alias_class));
+                    fast.stmts.extend(inits.last().copied().map(Stmt::Eval));
+                }
+            }
+            inits.push(carried.init);
+        }
+        let rare = if cycles.recurrence > cycles.throughput { self.record_updates(f) } else { Vec::new() };
         f.set_pos(self.body.pos);
         let (repeat, finished) = (f.label_for(&inits), f.label_for(&inits));
         let (mut values, mut repeated) = (f[repeat].params.clone(), Vec::new());
@@ -72,12 +115,14 @@ impl Plan {
                 counted: Some((index, later.into())),
                 target: Some(target),
             };
-            held.iter()
-                .zip(&values[1..])
-                .for_each(|(&at, &value)| iteration.rewriter.bind(iteration.plan.carried[at].current, value));
+            held.iter().for_each(|(at, params)| {
+                iteration.rewriter.bind(iteration.plan.carried[*at].current, values[params.start])
+            });
             iteration.run(&mut repeated);
-            for (&at, value) in held.iter().zip(&mut values[1..]) {
-                *value = iteration.rewrite(iteration.plan.carried[at].next);
+            iteration.branch_on(&rare, &mut repeated);
+            for (at, params) in &held {
+                values[params.start] = iteration.rewrite(iteration.plan.carried[*at].next);
+                values[params.clone()].rotate_left(1);
             }
         }
         values[0] = f.plus_int(index, unroll.into());
@@ -87,10 +132,9 @@ impl Plan {
         let repeated = Stmt::Loop { label: repeat, inits, body: f.new_region(repeated) };
         fast.stmts.push(f.block(finished, vec![repeated]));
         let finals = f[finished].params.clone();
-        let inits_of: Values = self.carried.iter().map(|carried| carried.init).collect();
-        let values = self.variables_after(f, finals[0], |at| {
-            held.binary_search(&at).map_or(inits_of[at], |place| finals[1 + place])
-        });
+        let mut last: Values = self.carried.iter().map(|carried| carried.init).collect();
+        held.iter().for_each(|(at, params)| last[*at] = finals[params.start]);
+        let values = self.variables_after(f, finals[0], |at| last[at]);
         self.leave(f, values, unroll == 1, slow, &mut fast.stmts);
         Some(Fast { rarely_left: unroll == 1, ..fast })
     }
@@ -175,6 +219,20 @@ impl Iteration<'_> {
         }
     }
 
+    /// Gives the variables their next values in a branch that is taken only if one of them changes.
+    fn branch_on(&mut self, updates: &[(Variable, Value)], stmts: &mut Vec<Stmt>) {
+        let Some(any) = updates.iter().map(|&(_, when)| when).reduce(|a, b| self.f.binary(Op::Or, a, b)) else {
+            return;
+        };
+        let merged = |&(variable, _): &(Variable, Value)| Merged {
+            source: variable.next,
+            taken: self.rewrite(variable.next),
+            skipped: self.rewrite(variable.current),
+        };
+        let (merged, any): (Vec<Merged>, _) = (updates.iter().map(merged).collect(), self.rewrite(any));
+        self.conditionally(any, Vec::new(), &merged, stmts);
+    }
+
     /// A variable that changes on the condition of the last branch does so inside it, with no conditional move.
     fn merge_updates(&mut self, when: Value, merged: &mut Vec<Merged>) {
         for at in 0..self.plan.body.variables.len() {
@@ -189,7 +247,7 @@ impl Iteration<'_> {
 
     fn is_done_on_entry(&self, at: usize, step: &Step) -> bool {
         let carried = |load: &Access| {
-            self.plan.carried.iter().any(|carried| carried.current == load.value && carried.distance() == 1)
+            self.plan.carried.iter().any(|carried| carried.current == load.value && carried.is_in_scalar_registers())
         };
         self.counted.is_some() && (self.plan.hoisted[at] || matches!(&step.action, Action::Load(load) if carried(load)))
     }

@@ -84,7 +84,11 @@ impl Window<'_, '_> {
         }
         match self.cx.plan.memory.places.get(&value).copied() {
             Some(Place::Stream { stream, offset }) => self.stream_lane(stream, offset, lane),
-            Some(Place::Indexed(at)) if self.cx.plan.memory.indexed[at].slides => self.extracted(value, lane),
+            Some(Place::Indexed(at))
+                if self.cx.plan.memory.indexed[at].slides || self.cx.plan.memory.indexed[at].reach.is_some() =>
+            {
+                self.extracted(value, lane)
+            }
             Some(Place::Indexed(at)) => self.gathered_lane(self.cx.plan.memory.indexed[at], lane),
             None if node.is_pure() && (sources & self.cx.plan.serial_sources() != 0 || self.is_near_load(value)) => {
                 let node = node.map_args(|arg| self.scalar(arg, lane));

@@ -26,9 +26,7 @@ impl Window<'_, '_> {
             Op::Div if self.cx.f.as_int(node.args[1]) == Some(2) && self.range(node.args[0]).low >= 0 => {
                 self.average(node.args[0], 1)
             }
-            Op::Select | Op::Sub => {
-                self.as_absolute(value).and_then(|absolute| self.absolute_difference(self.cx.f[absolute].args[0]))
-            }
+            Op::Select | Op::Sub => self.as_absolute(value).map(|absolute| self.lanes(absolute, bits)),
             Op::Abs => self.absolute_difference(node.args[0]),
             Op::Mul if bits == 64 => {
                 let signed = self.narrow_pair(node.args[0], node.args[1], 32, 64)?;
@@ -76,7 +74,7 @@ impl Window<'_, '_> {
         let range = self.range(value);
         let narrow = bits.max(range.bits());
         let (width, _) = self.ordering(node.op, node.args(), narrow);
-        (narrow < width && narrow <= 16).then_some(())?;
+        (narrow < width && narrow <= 16 && node.args().iter().any(|&limit| self.is_invariant(limit))).then_some(())?;
         let signed = range.low < 0 || range.high == Range::of_bits(narrow, true).high;
         self.cx.usage.note("saturation");
         Some(self.saturated(value, narrow, signed))

@@ -41,7 +41,7 @@ impl Window<'_, '_> {
         if !self.inner.contains_key(&number) {
             self.run_inner_loop(number);
         }
-        Some(self.inner_values[&value].clone())
+        Some(self.given[&value].clone())
     }
 
     /// Adds parameters to a loop for the parts of one value.
@@ -63,7 +63,7 @@ impl Window<'_, '_> {
         for variable in carried.iter().map(|&at| inner.variables[at]) {
             let init = self.whole(variable.init);
             let current = self.carry(&mut round, &init);
-            self.inner_values.insert(variable.current, current);
+            self.given.insert(variable.current, current);
         }
         self.inner.insert(number, (counter, Vec::new()));
         round.nexts.push(self.cx.f.plus_int(counter, 1));
@@ -80,7 +80,7 @@ impl Window<'_, '_> {
         let mut stmts = self.inner.get_mut(&number).map(|(_, stmts)| std::mem::take(stmts)).unwrap_or_default();
         let f = &mut *self.cx.f;
         for (result, parts) in &results {
-            self.inner_values.insert(*result, parts.iter().map(|&part| f.add_param(finished, f.ty(part))).collect());
+            self.given.insert(*result, parts.iter().map(|&part| f.add_param(finished, f.ty(part))).collect());
         }
         let args = results.into_iter().flat_map(|(_, parts)| parts).collect();
         stmts.extend([f.jump_if(more, repeat, round.nexts), Stmt::Jump { label: finished, args }]);

@@ -9,6 +9,7 @@
 
 mod by_lane;
 mod bytes;
+mod channels;
 mod idioms;
 mod inner;
 mod interleave;

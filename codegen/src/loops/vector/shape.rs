@@ -23,6 +23,8 @@ const AMPLE_CYCLES: f32 = 3.0;
 /// How many iterations of a chain of this many cycles or more the processor overlaps by itself.
 const MOST_OVERLAPPED: f32 = 6.0;
 const LONG_CHAIN: f32 = 16.0;
+/// Chains of vector instructions take somewhat longer than the sum of their latencies.
+const CHAIN_SLACK: f32 = 1.5;
 /// Vector code must save this share of the scalar time, since the model is rough and vectors take longer to set up.
 const LEAST_GAIN: f32 = 0.15;
 const SCALAR_OVERHEAD: f32 = 1.4;
@@ -108,6 +110,7 @@ impl Carried {
 impl Context<'_> {
     pub fn choose_shape(&mut self, limits: Limits) -> Result<(Shape, Single), Obstacle> {
         self.check_accesses()?;
+        self.find_checked_tables();
         self.find_sliding_loads();
         self.prepare();
         self.scrambled = self.may_scramble();
@@ -116,6 +119,10 @@ impl Context<'_> {
         let lanes = (register_bits / self.plan.narrowest_bits())
             .min(1 << most_lanes.ilog2())
             .min(limits.lanes.unwrap_or(u32::MAX));
+        let turns = self.plan.carried.iter().map(|carried| carried.turn.1).max().unwrap_or(1);
+        if lanes < turns {
+            return Err(Obstacle { pos, reason: Reason::Recurrence });
+        }
         if lanes < 2 {
             return Err(Obstacle { pos, reason: Reason::DependentAccess });
         }
@@ -125,7 +132,7 @@ impl Context<'_> {
         // Elements that are only loaded and widened need not fill a register.
         let working = 1 << self.usage.working_bits.trailing_zeros().min(6);
         let widest = widest(self.usage.all_bits);
-        let lanes = lanes.min(register_bits / working).min(MOST_PARTS * register_bits / widest);
+        let lanes = lanes.min(register_bits / working).min(MOST_PARTS * register_bits / widest).max(turns);
         let fitted = Layout { lanes, register_bits: register_bits.min(lanes * widest).max(BLOCK_BITS), ..layout };
         if fitted != layout && self.usage.working_bits != 0 {
             (layout, self.usage) = (fitted, usage);
@@ -134,8 +141,6 @@ impl Context<'_> {
             single = self.single_loop(layout);
         }
         let shape = self.shape_around(layout, &single, limits.unroll, most_lanes)?;
-        let turns = self.plan.carried.iter().map(|carried| carried.turn.1).max().unwrap_or(1);
-        (layout.lanes >= turns).then_some(()).ok_or(Obstacle { pos, reason: Reason::Recurrence })?;
         Ok((if limits.lanes.is_some() { Shape { unroll: 1, aligned: None, ..shape } } else { shape }, single))
     }
 
@@ -251,7 +256,7 @@ impl Context<'_> {
             let diverges = plan.body.inner_loops.iter().any(|inner| inner.divergence.is_some());
             (MOST_PARTS >> u32::from(diverges)) / layout.parts(widest(self.usage.all_bits))
         } else {
-            (ample.max(split_chain) / cycles).ceil() as u32
+            (ample.max(split_chain * CHAIN_SLACK) / cycles).ceil() as u32
         };
         // With two copies, each history has a register to move to, and so needs no copying.
         let has_history = (0..plan.carried.len()).any(|at| !plan.carried[at].is_split() && single.held[at].len() > 1);

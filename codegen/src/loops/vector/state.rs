@@ -152,7 +152,7 @@ impl Window<'_, '_> {
                     }
                 }
             }),
-            Op::Param => self.inner_lanes(value),
+            Op::Param => self.given.get(&value).cloned().or_else(|| self.inner_lanes(value)),
             _ => None,
         }
     }

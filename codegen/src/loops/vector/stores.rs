@@ -84,7 +84,8 @@ impl Window<'_, '_> {
         let always = whens.iter().all(|&when| self.cx.f.is_true(when));
         let words = always.then(|| self.group_of_word(stream, &members)).flatten();
         let layout = Layout { lanes: layout.lanes * if words.is_some() { count as u32 } else { 1 }, ..layout };
-        let registers = words.unwrap_or_else(|| {
+        let values: Values = members.iter().map(|store| store.access.value).collect();
+        let registers = words.or_else(|| self.in_channels(stream, &values)).unwrap_or_else(|| {
             self.works_at(bits);
             let lanes = members.iter().map(|store| self.lanes(store.access.value, bits)).collect();
             let registers = self.in_memory_order(stream, lanes);

@@ -3,7 +3,7 @@
 use adlc_ir::{Op, Stmt, Type, Value};
 
 use super::layout::{BLOCK_BITS, Parts, insert, resize};
-use super::window::Window;
+use super::window::{Context, Window};
 use crate::loops::memory::Indexed;
 use crate::loops::nodes::Nodes;
 
@@ -16,28 +16,53 @@ enum Lookup {
     TwoRegisters,
 }
 
-impl Window<'_, '_> {
-    /// The lanes of a load from a table that fits a few registers.
-    pub fn looked_up(&mut self, load: Indexed) -> Option<Parts> {
-        let (size, lane, layout) = (load.highest? + 1, load.access.ty, self.layout);
-        let ty = layout.ty(lane);
-        let (lanes, index_ty, target) = (i64::from(ty.lanes()), ty.as_int(), self.cx.target);
-        let permutes = target.cost(Op::Permute, ty, &[ty, index_ty]).is_some();
+impl Context<'_> {
+    /// How to look up a table of `size` elements in registers of type `ty`, and how many one look-up covers.
+    fn lookup(&self, size: i64, ty: Type) -> Option<(Lookup, i64)> {
+        let (lanes, has) =
+            (i64::from(ty.lanes()), |op, operands: &[Type]| self.target.cost(op, ty, operands).is_some());
         let (lookup, chunk) = match () {
-            _ if lane == Type::I8 && (size <= 16 || !permutes) => (Lookup::Block, 16),
-            _ if size > lanes && target.cost(Op::Permute2, ty, &[ty, ty, index_ty]).is_some() => {
-                (Lookup::TwoRegisters, 2 * lanes)
-            }
+            _ if ty.lane() == Type::I8 && (size <= 16 || !has(Op::Permute, &[ty, ty])) => (Lookup::Block, 16),
+            _ if size > lanes && has(Op::Permute2, &[ty, ty, ty.as_int()]) => (Lookup::TwoRegisters, 2 * lanes),
             _ => (Lookup::OneRegister, lanes),
         };
         // Each chunk costs a permutation and a blend, where a gather costs two or three instructions a lane.
-        (size <= chunk * (lanes / 2).min(4)).then_some(())?;
+        (size <= chunk * (lanes / 2).min(4)).then_some((lookup, chunk))
+    }
+
+    /// Marks the tables that a small index may overrun. A masked load takes as much of each as there is.
+    pub fn find_checked_tables(&mut self) {
+        for at in 0..self.plan.memory.indexed.len() {
+            let load = self.plan.memory.indexed[at];
+            let (lane, highest) = (load.access.ty, self.plan.facts.range(self.f, load.access.index).high);
+            let fits = (0..256).contains(&highest)
+                && self.lookup(highest + 1, Type::vector(lane, self.target.vector_bits() / lane.bits())).is_some();
+            let loadable = self.target.has_masks() && self.plan.lengths.contains_key(&load.access.array);
+            if load.awaits_check() && fits && loadable {
+                self.plan.memory.indexed[at].reach = Some(highest);
+            }
+        }
+    }
+}
+
+impl Window<'_, '_> {
+    /// The lanes of a load from a table that fits a few registers.
+    pub fn looked_up(&mut self, load: Indexed) -> Option<Parts> {
+        let (size, lane, layout) = (load.highest.or(load.reach)? + 1, load.access.ty, self.layout);
+        let ty = layout.ty(lane);
+        let (lanes, index_ty) = (i64::from(ty.lanes()), ty.as_int());
+        // A checked table was promised registers before it was known how wide they would be.
+        let (lookup, chunk) = self.cx.lookup(size, ty).or(load.reach.map(|_| (Lookup::OneRegister, lanes)))?;
         self.cx.usage.note("table in registers");
         self.works_at(lane.bits());
         let index = self.cx.f.resized(load.access.index, Type::int(lane.bits().max(32)), false);
         let indices = self.lanes(index, lane.bits());
         let looked_up = indices.iter().map(|&index| {
-            let within = if size > chunk { self.cx.f.with_int(Op::And, index, chunk - 1) } else { index };
+            let within = if size > chunk || load.reach.is_some() {
+                self.cx.f.with_int(Op::And, index, chunk - 1)
+            } else {
+                index
+            };
             let mut found = Value::NONE;
             for first in (0..size).step_by(chunk as usize) {
                 let low =
@@ -71,11 +96,22 @@ impl Window<'_, '_> {
 
     /// The table's elements from `first` on, loaded once without reading past its last.
     fn table_register(&mut self, load: &Indexed, first: i64, ty: Type) -> Value {
-        let count = (load.highest.unwrap_or_default() + 1 - first).min(ty.lanes().into()) as u32;
+        let count = (load.highest.or(load.reach).unwrap_or_default() + 1 - first).min(ty.lanes().into()) as u32;
         let (f, access) = (&mut *self.cx.f, load.access);
         let start = f.plus_int(access.array, first * i64::from(access.ty.bytes()));
         if let Some(&known) = self.cx.tables.get(&(start, count.into(), ty)) {
             return known;
+        }
+        if load.reach.is_some() {
+            let length = f.resized(self.cx.plan.lengths[&access.array], Type::I64, false);
+            let left = f.plus_int(length, -first);
+            let left = f.with_int(Op::Max, left, 0);
+            let left = f.with_int(Op::Min, left, count.into());
+            let there = f.pure(Op::FirstLanes, self.layout.mask_for(ty), &[left]);
+            let register = f.pinned(Op::LoadMasked, ty, &[start, there], access.alias_class);
+            self.cx.prelude.push(Stmt::Eval(register));
+            self.cx.tables.insert((start, count.into(), ty), register);
+            return register;
         }
         let mut load = |f: &mut adlc_ir::Function, at: u32, lanes: u32| {
             let address = f.plus_int(start, (at * access.ty.bytes()).into());

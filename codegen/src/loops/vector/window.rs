@@ -110,8 +110,8 @@ pub struct Window<'w, 'a> {
     pub stores: Vec<Vec<Stmt>>,
     /// The counter and loads of each inner loop that has been started.
     pub inner: FxHashMap<usize, (Value, Vec<Stmt>)>,
-    /// The lanes of the variables and results of those loops.
-    pub inner_values: FxHashMap<Value, Parts>,
+    /// The lanes of the parameters that are not carried values: those of inner loops, and the holes of a template.
+    pub given: FxHashMap<Value, Parts>,
 }
 
 impl Context<'_> {
@@ -145,7 +145,7 @@ impl<'w, 'a> Window<'w, 'a> {
             loads: vec![Vec::new()],
             stores: Vec::new(),
             inner: FxHashMap::default(),
-            inner_values: FxHashMap::default(),
+            given: FxHashMap::default(),
         }
     }
 
