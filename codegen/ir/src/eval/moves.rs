@@ -37,7 +37,7 @@ pub(super) fn evaluate(op: Op, ty: Type, args: &[Datum]) -> Option<Datum> {
         Op::AlignBytes => {
             let bytes = Type::vector(Type::I8, ty.bits() / 8);
             let halves = [a.bitcast(bytes), args[1].bitcast(bytes)];
-            let byte = |i: usize| halves.get((i % 16 + constant) / 16)?.specified(i & !15 | (i + constant) % 16);
+            let byte = |i: usize| halves.get((i % 16 + constant) / 16)?.specified(i / 16 * 16 + (i + constant) % 16);
             Some(Datum::from_partial_lanes(bytes, byte).bitcast(ty))
         }
         Op::PickQuad => build(&|i| a.specified(i & !3 | field(i % 4, 2))),

@@ -157,7 +157,7 @@ impl<'a> Shuffle<'a> {
         for (i, pick) in self.defined() {
             let (taken, source) = (takes(i), pick / count);
             let apart = (taken % count).abs_diff(pick % count) * self.unit;
-            let is_same = apart == 0 || source == 1 && self.period.is_some_and(|period| apart % period == 0);
+            let is_same = apart == 0 || source == 1 && self.period.is_some_and(|period| apart.is_multiple_of(period));
             if !is_same || *operands[taken / count].get_or_insert(source) != source {
                 return None;
             }

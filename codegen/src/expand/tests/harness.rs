@@ -17,7 +17,7 @@ const INPUTS_A_CASE: usize = 6;
 
 enum Code {
     Native(Executable),
-    Interpreted(Function),
+    Interpreted(Box<Function>),
 }
 
 impl Code {
@@ -72,7 +72,7 @@ impl Harness {
         let code = self.compile(function).unwrap_or_else(|error| panic!("{error}\n{function}"));
         for _ in 0..INPUTS_A_CASE {
             let inputs = [(); 3].map(|()| random_datum(ty, rng));
-            if code.run(&inputs) != Code::Interpreted(function.clone()).run(&inputs) {
+            if code.run(&inputs) != Code::Interpreted(function.clone().into()).run(&inputs) {
                 return self.failures.push(format!("{}: on {inputs:?}\n{function}", self.target().cpu()));
             }
         }
@@ -87,7 +87,7 @@ impl Harness {
         }
         let mut legal = function.clone();
         legalize(&mut legal, self.target());
-        Ok(Code::Interpreted(legal))
+        Ok(Code::Interpreted(legal.into()))
     }
 
     fn compare(&mut self, case: &Case, inputs: &[Vec<Datum>]) -> Result<(), String> {
