@@ -20,6 +20,7 @@ pub(super) fn fold<'a>(op: Op, ty: Type, args: &[Term<'a>]) -> Option<Term<'a>> 
         And if ty.is_vector() && args[1].is_constant() && a.op() == And && a.arg(1).is_constant() => {
             Some(a.arg(0) & (a.arg(1) & args[1]))
         }
+        Add if ty.is_int() => a.operand_of(Sub).filter(|_| a.arg(1) == args[1]),
         Not => a.operand_of(Not),
         Neg if ty.is_int() => a.operand_of(Sub).map(|minuend| a.arg(1) - minuend),
         // Neither form of a pair of complements needs both.
