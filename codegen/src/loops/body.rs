@@ -17,6 +17,8 @@ pub struct Body {
     pub inner_loops: Vec<InnerLoop>,
     /// The most iterations of any inner loop that was unrolled into the steps.
     pub unrolled_trips: u32,
+    /// How many first iterations the steps do not hold for.
+    pub leading: u32,
     /// Whether the steps rest on what only vector code tests, such as a load being unchanged by a store.
     pub for_vectors_only: bool,
 }

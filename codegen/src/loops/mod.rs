@@ -74,9 +74,13 @@ struct Source {
 impl Source {
     fn plan(&self, f: &mut Function, for_vectors: bool) -> Result<Plan, Reason> {
         let mut plan = |diverges| {
-            let mut body =
-                flatten(f, self.label, &self.inits, self.body, Mode { across_stores: for_vectors, diverges })?;
+            let mode = Mode { across_stores: for_vectors, diverges, excluded: None };
+            let mut body = flatten(f, self.label, &self.inits, self.body, mode)?;
             if for_vectors {
+                if let Some((unset, init)) = body.first_time_test(f) {
+                    body = flatten(f, self.label, &self.inits, self.body, Mode { excluded: Some(unset), ..mode })?;
+                    body.skip_first_time(f, init);
+                }
                 body.freeze_flags(f);
             }
             Plan::new(f, body, Facts::new(), self.rows)
@@ -193,7 +197,10 @@ impl Optimizer<'_> {
     fn peeled_plan(&self, f: &mut Function, source: &mut Source, stmts: &mut Vec<Stmt>) -> Result<Plan, Reason> {
         let plan = source.plan(f, self.options.vectorize)?;
         // A search inside another loop is often a comparison that fails at once.
-        let leading = plan.leading.max(u32::from(self.depth > 1 && plan.exits_early() && !plan.has_stores()));
+        let leading = plan
+            .leading
+            .max(plan.body.leading)
+            .max(u32::from(self.depth > 1 && plan.exits_early() && !plan.has_stores()));
         if leading == 0 || !plan.body.inner_loops.is_empty() {
             return Ok(plan);
         }

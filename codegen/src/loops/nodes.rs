@@ -198,6 +198,11 @@ impl Rewriter {
         }
     }
 
+    pub fn assume_false(&mut self, f: &mut Function, cond: Value) {
+        self.bind(cond, f.bool(false));
+        self.bind(f.unary(Op::Not, cond), f.bool(true));
+    }
+
     pub fn rewrite(&mut self, f: &mut Function, value: Value) -> Value {
         self.rewrite_with(f, value, &mut |_, _, made| made)
     }

@@ -1,12 +1,13 @@
-//! Loops that end by setting a flag, or that record only their first match.
+//! Variables whose tests come out the same way in nearly every iteration: a flag that ends the loop, a first match,
+//! or an index that is negative only at first.
 //!
-//! Such a variable changes once at most, so the fast version takes it to be invariant and bails where it would change.
+//! The fast version takes that outcome for granted, and bails where it would change.
 
 use adlc_ir::{Function, Op, Stmt, Type, Value};
 
 use super::body::{Action, Body, Step};
 use super::facts::{Facts, MEMORY};
-use super::logic::conjuncts;
+use super::logic::{conjuncts, implies};
 use super::nodes::{Nodes, Rewriter};
 use super::recurrence::Update;
 
@@ -20,17 +21,57 @@ impl Body {
         }
     }
 
-    fn freeze_flag(&mut self, f: &mut Function, at: usize) -> Option<()> {
-        let (flag, mut facts) = (self.variables[at], Facts::new());
-        self.variables.iter().for_each(|variable| {
-            facts.set_leaf(variable.current, if variable.current == flag.current { 1 } else { 2 })
-        });
+    /// Facts in which variable `at` is source 1.
+    fn facts_about(&self, f: &Function, at: usize) -> Facts {
+        let mut facts = Facts::new();
+        self.variables
+            .iter()
+            .enumerate()
+            .for_each(|(other, variable)| facts.set_leaf(variable.current, if other == at { 1 } else { 2 }));
         for step in &self.steps {
             if let Action::Load(load) = step.action {
                 let address = facts.sources(f, load.index);
                 facts.set_leaf(load.value, MEMORY | address);
             }
         }
+        facts
+    }
+
+    /// Makes vector code leave to the loop as written the iterations in which `cond` holds.
+    fn bail_if(&mut self, cond: Value) {
+        // Vector code never takes an exit itself, so this one needs no destination.
+        self.steps.push(Step { action: Action::Exit(Stmt::Return(None)), when: cond, leaving: false, inner: None });
+        self.for_vectors_only = true;
+    }
+
+    /// Finds the first test of `if (best < 0 || a[i] > a[best]) best = i`, which fails once `best` has taken an index.
+    /// Returns it with the value that `best` starts from.
+    pub fn first_time_test(&self, f: &mut Function) -> Option<(Value, Value)> {
+        self.variables.iter().enumerate().find_map(|(at, &best)| {
+            (f.ty(best.current) == Type::I32 && f[best.next].op == Op::Select && self.inner_loops.is_empty())
+                .then_some(())?;
+            let mut facts = self.facts_about(f, at);
+            let update = Update::of(f, &mut facts, best, 1)?;
+            let [zero, none] = [0, -1].map(|constant| f.int(Type::I32, constant));
+            let tests = [f.test(Op::Lt, best.current, zero), f.test(Op::Eq, best.current, none)];
+            let unset = tests.into_iter().find(|&unset| implies(f, unset, update.when))?;
+            let set = f.unary(Op::Not, unset);
+            let checks = |step: &Step| {
+                matches!(step.action, Action::Load(load) if load.index == update.value) && implies(f, set, step.when)
+            };
+            self.steps.iter().any(checks).then_some((unset, best.init))
+        })
+    }
+
+    /// Limits a body that was flattened without its first-time test to the iterations in which that fails.
+    pub fn skip_first_time(&mut self, f: &mut Function, init: Value) {
+        self.leading = u32::from(f.as_int(init).is_some_and(|init| init < 0));
+        let zero = f.int(Type::I32, 0);
+        self.bail_if(f.test(Op::Lt, init, zero));
+    }
+
+    fn freeze_flag(&mut self, f: &mut Function, at: usize) -> Option<()> {
+        let (flag, mut facts) = (self.variables[at], self.facts_about(f, at));
         let update = Update::of(f, &mut facts, flag, 1)?;
         let exits = self.steps.iter().filter(|step| matches!(step.action, Action::Exit(_)));
         let mut tests: Vec<Value> = exits.map(|exit| f.unary(Op::Not, exit.when)).collect();
@@ -48,16 +89,12 @@ impl Body {
             if f.ty(flag.current) == Type::BOOL { f.binary(Op::Xor, flag.next, flag.init) } else { update.when };
         let changes = frozen.rewrite(f, changes);
         let mut unchanged = Rewriter::new();
-        for (cond, holds) in [(changes, false), (f.unary(Op::Not, changes), true)] {
-            unchanged.bind(cond, f.bool(holds));
-        }
+        unchanged.assume_false(f, changes);
         if !f.is_constant(changes) {
             self.variables.iter_mut().for_each(|variable| variable.next = unchanged.rewrite(f, variable.next));
         }
         self.variables[at].next = flag.current;
-        // Vector code never takes an exit itself, so this one needs no destination.
-        self.steps.push(Step { action: Action::Exit(Stmt::Return(None)), when: changes, leaving: false, inner: None });
-        self.for_vectors_only = true;
+        self.bail_if(changes);
         Some(())
     }
 }

@@ -41,6 +41,8 @@ pub struct Mode {
     pub across_stores: bool,
     /// Whether inner loops may end at different times for different iterations of the outer one.
     pub diverges: bool,
+    /// A condition that the caller will show to be false.
+    pub excluded: Option<Value>,
 }
 
 pub fn flatten(f: &mut Function, label: Label, inits: &[Value], region: Region, mode: Mode) -> Result<Body, Reason> {
@@ -56,6 +58,7 @@ pub fn flatten(f: &mut Function, label: Label, inits: &[Value], region: Region, 
         cell: None,
         statements: 0,
     };
+    mode.excluded.into_iter().for_each(|cond| flattener.rewriter.assume_false(flattener.f, cond));
     let stmts = flattener.f[region].clone();
     flattener.body.variables = flattener.iteration(label, &flattener.f[label].params.clone(), inits, &stmts)?;
     Ok(flattener.body)

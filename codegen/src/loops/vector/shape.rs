@@ -250,8 +250,8 @@ impl Context<'_> {
         let nested = !plan.body.inner_loops.is_empty();
         let jams = nested || waits;
         let (tail, in_pairs) = self.choose_tail(layout, most_lanes);
-        // Vectors as wide as a cache line mostly wait for the caches, and gain less from unrolling.
-        let ample = if layout.register_bits < 512 { AMPLE_CYCLES } else { AMPLE_CYCLES - 1.0 };
+        // Stores as wide as a cache line mostly wait for the caches, and gain less from unrolling.
+        let ample = if layout.register_bits < 512 || estimate.stores == 0 { AMPLE_CYCLES } else { AMPLE_CYCLES - 1.0 };
         let wanted = if nested {
             let diverges = plan.body.inner_loops.iter().any(|inner| inner.divergence.is_some());
             (MOST_PARTS >> u32::from(diverges)) / layout.parts(widest(self.usage.all_bits))
