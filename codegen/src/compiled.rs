@@ -52,7 +52,7 @@ pub struct LoopEstimate {
     pub pos: Pos,
     /// The loop's label in the listing.
     pub label: String,
-    /// The instructions in one iteration.
+    /// The instructions that every iteration runs.
     pub instructions: u32,
     /// The bytes that one iteration loads and stores.
     pub bytes_moved: u32,

@@ -81,7 +81,8 @@ impl Reporter<'_> {
         let mut bound = LoopBound::new(target.pipeline());
         let mut moves = Timing::FREE;
         let (mut instructions, mut bytes_moved) = (0, 0);
-        for &block in &blocks {
+        // Blocks that an iteration can skip add nothing to a lower bound.
+        for &block in blocks.iter().filter(|&&block| shape.dominates(block, shape.last_block(header))) {
             moves.instructions += allocator.moves.before(self.code.block(block).instructions).len() as u32;
             for (_, item) in self.items(block) {
                 bound.add(&timing(target, &self.selected.selection, item), 1);
@@ -125,7 +126,8 @@ impl Reporter<'_> {
             for (at, (arg, &param)) in passed.enumerate() {
                 match ready.get(arg).copied() {
                     Some(time) if to != header => {
-                        drop(ready.entry(param).and_modify(|t| *t = time.max(*t)).or_insert(time))
+                        let latest = ready.entry(param).or_insert(time);
+                        *latest = time.max(*latest);
                     }
                     Some(time) if at == variable => longest = longest.max(time),
                     _ => {}
