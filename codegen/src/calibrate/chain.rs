@@ -41,7 +41,31 @@ pub struct Bench {
     ending: Selection,
     /// Moves of 64 bits to a general register from a vector register, and back.
     bridges: [Probe; 2],
-    addition: Probe,
+    subtraction: Probe,
+}
+
+/// The length of a cycle, from the fastest runs so far of a chain of dependent integer subtractions.
+pub struct Clock {
+    chain: Chain,
+    /// A run of [`ITERATIONS`], and a run of one.
+    busy: Duration,
+    idle: Duration,
+}
+
+impl Clock {
+    pub fn start(bench: &mut Bench) -> Result<Clock, Error> {
+        let chain = bench.chain(&bench.subtraction.clone(), Shape::Dependent)?.ok_or_else(|| internal("no chain of subtractions"))?;
+        Ok(Clock { chain, busy: Duration::MAX, idle: Duration::MAX })
+    }
+
+    pub fn read(&mut self, bench: &mut Bench) {
+        self.busy = self.busy.min(bench.time(&self.chain, ITERATIONS));
+        self.idle = self.idle.min(bench.time(&self.chain, 1));
+    }
+
+    pub fn cycles(&self, time: Duration) -> f32 {
+        time.div_duration_f32(self.busy.saturating_sub(self.idle)) * (ITERATIONS - 1) as f32 * COPIES as f32
+    }
 }
 
 /// Registers and the operators over them, last the root.
@@ -81,7 +105,7 @@ impl Bench {
             let rule = select(target, nodes, &mut Selection::default())?.rule;
             Probe::new(target, rule)
                 .filter(Probe::is_plain)
-                .ok_or_else(|| internal("a move or an addition is a sequence"))
+                .ok_or_else(|| internal("a move or a subtraction is a sequence"))
         };
         let bridge = |from, to| probe(&[register(from), node(Op::Bitcast, to, &[0], 0)]);
         let (long, constant) = (register(Type::I64), |value| node(Op::Const, Type::I64, &[], value));
@@ -98,7 +122,7 @@ impl Bench {
             machine,
             ending,
             bridges: [bridge(Type::F64, Type::I64)?, bridge(Type::I64, Type::F64)?],
-            addition: probe(&[long, long, node(Op::Sub, Type::I64, &[0, 1], 0)])?,
+            subtraction: probe(&[long, long, node(Op::Sub, Type::I64, &[0, 1], 0)])?,
         })
     }
 
@@ -114,20 +138,20 @@ impl Bench {
     /// The cycles that one copy takes, if copies can be arranged so.
     pub fn cycles(&mut self, probe: &Probe, shape: Shape) -> Result<Option<f32>, Error> {
         let Some(chain) = self.chain(probe, shape)? else { return Ok(None) };
-        let clock =
-            self.chain(&self.addition.clone(), Shape::Dependent)?.ok_or_else(|| internal("no chain of additions"))?;
+        let mut clock = Clock::start(self)?;
         // The clock is read between the runs, since the core's frequency changes.
-        let mut best = [Duration::MAX; 3];
+        let mut best = Duration::MAX;
         for _ in 0..RUNS {
-            for (best, (chain, iterations)) in
-                best.iter_mut().zip([(&chain, ITERATIONS), (&clock, ITERATIONS), (&clock, 1)])
-            {
-                let start = Instant::now();
-                self.run(chain, iterations);
-                *best = start.elapsed().min(*best);
-            }
+            best = best.min(self.time(&chain, ITERATIONS));
+            clock.read(self);
         }
-        Ok(Some(best[0].saturating_sub(best[2]).div_duration_f32(best[1].saturating_sub(best[2]))))
+        Ok(Some(clock.cycles(best.saturating_sub(clock.idle)) / (ITERATIONS - 1) as f32 / COPIES as f32))
+    }
+
+    fn time(&mut self, chain: &Chain, iterations: u64) -> Duration {
+        let start = Instant::now();
+        self.run(chain, iterations);
+        start.elapsed()
     }
 
     pub fn run(&mut self, chain: &Chain, iterations: u64) -> &Registers {

@@ -1,7 +1,7 @@
 //! Measures each pipe class on the host, with chains that are generated from the rules.
 //!
 //! Every instruction that a rule emits alone is run in a loop twice: feeding itself, for its latency, and on
-//! rotating registers, for its throughput. A cycle is the time of one dependent integer addition. A class's figures
+//! rotating registers, for its throughput. A cycle is the time of one dependent integer subtraction. A class's figures
 //! are the medians of its instructions'.
 //!
 //! ```no_run
@@ -16,10 +16,12 @@ mod report;
 #[cfg(all(test, target_arch = "x86_64"))]
 mod tests;
 
+use std::time::Duration;
+
 use adlc_arch::Target;
 use adlc_runtime::{LoopBound, Timing};
 
-use self::chain::{Bench, Shape};
+use self::chain::{Bench, Clock, Shape};
 use self::probe::Probe;
 pub use self::report::{Calibration, ClassReport, Figure, Measurement};
 use crate::Error;
@@ -46,6 +48,23 @@ pub fn calibrate(target: &Target, filter: &str) -> Result<Calibration, Error> {
         }
     }
     Ok(Calibration { tuning: pipeline.name, classes })
+}
+
+/// The host's cycles in the least time that each of some pieces of work reports. They are run in turn, `rounds` times,
+/// so that a change in the core's frequency or load meets them all.
+pub fn least_cycles(
+    target: &Target,
+    pieces: usize,
+    rounds: u32,
+    mut run: impl FnMut(usize) -> Duration,
+) -> Result<Vec<f32>, Error> {
+    let mut bench = Bench::new(target)?;
+    let (mut clock, mut least) = (Clock::start(&mut bench)?, vec![Duration::MAX; pieces]);
+    for _ in 0..rounds.max(1) {
+        least.iter_mut().enumerate().for_each(|(piece, least)| *least = run(piece).min(*least));
+        clock.read(&mut bench);
+    }
+    Ok(least.into_iter().map(|time| clock.cycles(time)).collect())
 }
 
 fn measure(bench: &mut Bench, target: &Target, probe: &Probe) -> Result<Measurement, Error> {

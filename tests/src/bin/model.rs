@@ -1,0 +1,161 @@
+//! Puts the pipeline model to the test: its predicted cycles against measured ones, the scheduler against none, and
+//! its unrolling against fixed factors.
+
+use adlc_arch::{Cpu, Target};
+use adlc_codegen::calibrate::least_cycles;
+use adlc_codegen::loops::Outcome;
+use adlc_codegen::{Compiled, Compiler, Options};
+use adlc_ir::{Function, Node, Op, Parameter, Prim, Stmt, Type, Value};
+use adlc_java::{Method, Program};
+use adlc_tests::cases::{Case, Layout, Values};
+use clap::Parser;
+use std::error::Error;
+use std::path::PathBuf;
+use vloop::{Ending, Inputs, Native, Reference};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// All the arrays of a call together, which fit any first-level cache.
+const BYTES: usize = 24 << 10;
+const CALLS: u32 = 16;
+const ROUNDS: u32 = 150;
+const CACHE_LINE: usize = 64;
+/// Each rival's name, whether it schedules, and its unroll factor. The first is the default.
+const RIVALS: [(&str, bool, Option<u32>); 6] = [
+    ("default", true, None),
+    ("unscheduled", false, None),
+    ("unroll 1", true, Some(1)),
+    ("unroll 2", true, Some(2)),
+    ("unroll 4", true, Some(4)),
+    ("unroll 8", true, Some(8)),
+];
+
+#[derive(Parser)]
+struct Cli {
+    /// Java files, whose methods must end when they are called again on their own output
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+    /// The CPU level
+    #[arg(long, default_value = "native")]
+    cpu: Cpu,
+}
+
+struct Row {
+    /// Predicted and measured cycles of an iteration of the main loop.
+    cycles: Option<(f32, f32)>,
+    is_vectorized: bool,
+    /// Each rival's time over the default's.
+    times: Vec<f32>,
+}
+
+fn main() -> Result<()> {
+    let cli = Cli::parse();
+    let mut compiler = Compiler::new(Target::new(cli.cpu).tuned_for_host());
+    let names: String = RIVALS[1..].iter().map(|rival| format!("{:>12}", rival.0)).collect();
+    println!("{:36}{:>10}{:>10}  {:16}{names}", "method", "predicted", "measured", "bottleneck");
+    let mut rows = Vec::new();
+    for file in &cli.files {
+        let source = std::fs::read_to_string(file).map_err(|error| format!("cannot read {}: {error}", file.display()))?;
+        let program = Program::parse(&source).map_err(|error| format!("{}:{error}", file.display()))?;
+        for method in program.methods() {
+            rows.extend(measure(&mut compiler, method)?);
+        }
+    }
+    summarize(&rows);
+    Ok(())
+}
+
+/// Times a method that has arrays and does not fault, and prints its row.
+fn measure(compiler: &mut Compiler, method: Method) -> Result<Option<Row>> {
+    let Ok(function) = method.lower() else { return Ok(None) };
+    let element: usize = function.signature.params.iter().filter(|param| param.is_array).map(|it| it.prim.bytes()).sum();
+    let Some(longest) = BYTES.checked_div(element) else { return Ok(None) };
+    // The two lengths differ by whole iterations of any main loop, so that all else takes the same time in both.
+    let gap = (longest * 3 / 4 / 512).max(1) * 512;
+    let inputs = [longest.max(gap), longest.saturating_sub(gap)]
+        .map(|length| Case { length, values: Values::Typical, layout: Layout::Apart, seed: 1 }.inputs(&function.signature));
+
+    let compile = |&(_, schedule, unroll)| {
+        Native::new(compiler, method, &Options { schedule, unroll, listing: true, ..Options::default() })
+    };
+    let rivals: Vec<Native> = RIVALS.iter().map(compile).collect::<std::result::Result<_, _>>()?;
+    let (mut memory, mut faults) = (vec![0; 2 * BYTES + 4096 * function.signature.params.len()], false);
+    let cycles = least_cycles(compiler.target(), RIVALS.len() + 1, ROUNDS, |piece| {
+        let inputs = &inputs[piece / RIVALS.len()];
+        let (ending, time) = rivals[piece % RIVALS.len()].call(inputs, &mut places(&mut memory, inputs), CALLS);
+        faults |= !matches!(ending, Ending::Returned(_));
+        time
+    })?;
+    if faults {
+        return Ok(None);
+    }
+
+    let compiled = &rivals[0].compiled;
+    let mut row = Row {
+        cycles: None,
+        is_vectorized: adlc_tests::is_vectorized(compiled),
+        times: cycles[1..RIVALS.len()].iter().map(|time| time / cycles[0]).collect(),
+    };
+    let mut columns = String::new();
+    if let Some((predicted, bottleneck, step)) = prediction(compiled) {
+        let trips = trips(&function, &inputs[0])? - trips(&function, &inputs[1])?;
+        let measured = (cycles[0] - cycles[RIVALS.len()]) / CALLS as f32 / trips as f32 * step as f32;
+        // A loop that leaves early may run no longer on the longer arrays.
+        if trips >= 4 * i64::from(step) {
+            (row.cycles, columns) = (Some((predicted, measured)), format!("{predicted:10.2}{measured:10.2}  {bottleneck}"));
+        }
+    }
+    let times: String = row.times.iter().map(|time| format!("{time:12.2}")).collect();
+    println!("{:36}{columns:38}{times}", format!("{}.{}", method.class(), method.name()));
+    Ok(Some(row))
+}
+
+/// Room for each array, one after the other, at the start of a cache line.
+fn places<'a>(mut memory: &'a mut [u8], inputs: &Inputs) -> Vec<&'a mut [u8]> {
+    let mut take = |bytes: usize| {
+        memory.split_off_mut(..memory.as_ptr().addr().wrapping_neg() % CACHE_LINE);
+        memory.split_off_mut(..bytes).expect("the lengths were chosen to fit")
+    };
+    inputs.buffers.iter().map(|buffer| take(buffer.bytes.len())).collect()
+}
+
+/// For a method of one vectorised loop: the cycles of its main loop, their cause, and its source iterations.
+fn prediction(compiled: &Compiled) -> Option<(f32, &str, u32)> {
+    let [remark] = &compiled.remarks[..] else { return None };
+    let Outcome::Vectorized(shape) = &remark.outcome else { return None };
+    let main = compiled.loops.iter().max_by_key(|estimate| (estimate.bytes_moved, estimate.instructions))?;
+    Some((main.cycles, &main.bottleneck, shape.lanes * shape.unroll))
+}
+
+/// How often the loops of a function are entered or repeated, by interpreting a copy that counts.
+fn trips(function: &Function, inputs: &Inputs) -> Result<i64> {
+    let (mut f, mut inputs, mut bodies) = (function.clone(), inputs.clone(), Vec::new());
+    let imm = f.signature.params.len() as i64;
+    f.signature.params.push(Parameter { name: "trips".into(), prim: Prim::I64, is_array: true });
+    inputs.push_array(Prim::I64, [0]);
+    let (counter, one) = (f.make(Node { op: Op::Argument, ty: Type::I64, args: [Value::NONE; 3], imm }), f.int(Type::I64, 1));
+    f.walk(f.body, &mut |stmt| bodies.extend(if let Stmt::Loop { body, .. } = stmt { Some(*body) } else { None }));
+    for body in bodies {
+        let before = f.pinned(Op::Load, Type::I64, &[counter], i64::from(u8::MAX));
+        let after = f.pure(Op::Add, Type::I64, &[before, one]);
+        let store = f.pinned(Op::Store, Type::VOID, &[counter, after], i64::from(u8::MAX));
+        f[body].splice(..0, [Stmt::Eval(before), Stmt::Eval(store)]);
+    }
+    let run = Reference::new(&f)?.run(&inputs, u64::MAX)?;
+    Ok(run.buffers.last().and_then(|buffer| buffer.values().next()).unwrap_or(0))
+}
+
+fn summarize(rows: &[Row]) {
+    let predictions = rows.iter().filter_map(|row| row.cycles);
+    let close = predictions.clone().filter(|(predicted, measured)| (predicted - measured).abs() <= 0.25 * measured);
+    println!("\n{} of {} predictions are within 25% of the measured cycles.", close.count(), predictions.count());
+    println!("\nTime over the default's: geometric mean, least, greatest, and methods over 3% slower and faster.");
+    for (at, &(name, _, unroll)) in RIVALS[1..].iter().enumerate() {
+        let compared = rows.iter().filter(|row| unroll.is_none() || row.is_vectorized);
+        let times: Vec<f32> = compared.map(|row| row.times[at]).collect();
+        let mean = (times.iter().map(|time| time.ln()).sum::<f32>() / times.len() as f32).exp();
+        let [least, greatest] = [f32::min, f32::max].map(|pick| times.iter().copied().fold(f32::NAN, pick));
+        let [slower, faster] = [1.03..f32::MAX, 0.0..0.97].map(|range| times.iter().filter(|&time| range.contains(time)).count());
+        println!("{name:12}{mean:7.3}{least:7.2}{greatest:7.2}{slower:5}{faster:5} of {}", times.len());
+    }
+}
