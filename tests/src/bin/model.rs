@@ -113,7 +113,7 @@ fn measure(compiler: &mut Compiler, method: Method) -> Result<Option<Row>> {
 /// Room for each array, one after the other, at the start of a cache line.
 fn places<'a>(mut memory: &'a mut [u8], inputs: &Inputs) -> Vec<&'a mut [u8]> {
     let mut take = |bytes: usize| {
-        memory.split_off_mut(..memory.as_ptr().addr().wrapping_neg() % CACHE_LINE);
+        _ = memory.split_off_mut(..memory.as_ptr().addr().wrapping_neg() % CACHE_LINE);
         memory.split_off_mut(..bytes).expect("the lengths were chosen to fit")
     };
     inputs.buffers.iter().map(|buffer| take(buffer.bytes.len())).collect()

@@ -8,7 +8,7 @@ use adlc_java::Program;
 use adlc_tests::cases::assorted;
 use adlc_tests::generator;
 use fastrand::Rng;
-use vloop::{Native, Reference};
+use vloop::{Floats, Native, Reference};
 
 /// The built-in rules, with a tuning in which every latency is random.
 fn with_random_latencies(rng: &mut Rng) -> &'static Description {
@@ -66,7 +66,7 @@ fn with_any_latencies_the_results_are_the_same() {
             let mut memory: Vec<Vec<u8>> = inputs.buffers.iter().map(|buffer| buffer.bytes.clone()).collect();
             let actual = code.run(&inputs, &mut memory.iter_mut().map(Vec::as_mut_slice).collect::<Vec<_>>());
             let expected = Reference::new(&function).unwrap().run(&inputs, u64::MAX).unwrap();
-            assert_eq!(actual.difference(&expected), None, "program {seed} on {cpu}");
+            assert_eq!(actual.difference(&expected, &function.signature, &inputs, Floats::Exact), None, "program {seed} on {cpu}");
         }
     }
 }
