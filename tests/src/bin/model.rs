@@ -3,22 +3,24 @@
 
 use adlc_arch::{Cpu, Target};
 use adlc_codegen::calibrate::least_cycles;
-use adlc_codegen::loops::Outcome;
-use adlc_codegen::{Compiled, Compiler, Options};
+use adlc_codegen::{Compiled, Compiler, LoopEstimate, Options, loops};
 use adlc_ir::{Function, Node, Op, Parameter, Prim, Stmt, Type, Value};
 use adlc_java::{Method, Program};
 use adlc_tests::cases::{Case, Layout, Values};
 use clap::Parser;
 use std::error::Error;
 use std::path::PathBuf;
-use vloop::{Ending, Inputs, Native, Reference};
+use vloop::{Buffer, Ending, Inputs, Native, Reference};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// All the arrays of a call together, which fit any first-level cache.
-const BYTES: usize = 24 << 10;
-const CALLS: u32 = 16;
-const ROUNDS: u32 = 150;
+const BYTES: usize = 30 << 10;
+/// Enough calls in a row for the branch predictor to learn where each loop ends.
+const CALLS: u32 = 200;
+const ROUNDS: u32 = 40;
+/// An alias class that no array has.
+const COUNTERS: i64 = 255;
 const CACHE_LINE: usize = 64;
 /// Each rival's name, whether it schedules, and its unroll factor. The first is the default.
 const RIVALS: [(&str, bool, Option<u32>); 6] = [
@@ -97,12 +99,15 @@ fn measure(compiler: &mut Compiler, method: Method) -> Result<Option<Row>> {
         times: cycles[1..RIVALS.len()].iter().map(|time| time / cycles[0]).collect(),
     };
     let mut columns = String::new();
-    if let Some((predicted, bottleneck, step)) = prediction(compiled) {
-        let trips = trips(&function, &inputs[0])? - trips(&function, &inputs[1])?;
-        let measured = (cycles[0] - cycles[RIVALS.len()]) / CALLS as f32 / trips as f32 * step as f32;
+    if let Some(main) = main_loop(compiled) {
+        let mut optimized = function.clone();
+        loops::optimize(&mut optimized, compiler.target(), &Options::default());
+        let (long, short) = (iterations(&optimized, &inputs[0])?, iterations(&optimized, &inputs[1])?);
         // A loop that leaves early may run no longer on the longer arrays.
-        if trips >= 4 * i64::from(step) {
-            (row.cycles, columns) = (Some((predicted, measured)), format!("{predicted:10.2}{measured:10.2}  {bottleneck}"));
+        if let Some(more @ 4..) = long.iter().zip(short).map(|(long, short)| long - short).max() {
+            let measured = (cycles[0] - cycles[RIVALS.len()]) / CALLS as f32 / more as f32;
+            row.cycles = Some((main.cycles, measured));
+            columns = format!("{:10.2}{measured:10.2}  {}", main.cycles, main.bottleneck);
         }
     }
     let times: String = row.times.iter().map(|time| format!("{time:12.2}")).collect();
@@ -119,30 +124,29 @@ fn places<'a>(mut memory: &'a mut [u8], inputs: &Inputs) -> Vec<&'a mut [u8]> {
     inputs.buffers.iter().map(|buffer| take(buffer.bytes.len())).collect()
 }
 
-/// For a method of one vectorised loop: the cycles of its main loop, their cause, and its source iterations.
-fn prediction(compiled: &Compiled) -> Option<(f32, &str, u32)> {
-    let [remark] = &compiled.remarks[..] else { return None };
-    let Outcome::Vectorized(shape) = &remark.outcome else { return None };
-    let main = compiled.loops.iter().max_by_key(|estimate| (estimate.bytes_moved, estimate.instructions))?;
-    Some((main.cycles, &main.bottleneck, shape.lanes * shape.unroll))
+/// The estimate of the main loop, in a method of one loop that is vectorised.
+fn main_loop(compiled: &Compiled) -> Option<&LoopEstimate> {
+    let main = compiled.loops.iter().max_by_key(|estimate| (estimate.bytes_moved, estimate.instructions));
+    main.filter(|_| compiled.remarks.len() == 1 && adlc_tests::is_vectorized(compiled))
 }
 
-/// How often the loops of a function are entered or repeated, by interpreting a copy that counts.
-fn trips(function: &Function, inputs: &Inputs) -> Result<i64> {
+/// How often each loop of a function is entered or repeated, by interpreting a copy that counts.
+fn iterations(function: &Function, inputs: &Inputs) -> Result<Vec<i64>> {
     let (mut f, mut inputs, mut bodies) = (function.clone(), inputs.clone(), Vec::new());
-    let imm = f.signature.params.len() as i64;
-    f.signature.params.push(Parameter { name: "trips".into(), prim: Prim::I64, is_array: true });
-    inputs.push_array(Prim::I64, [0]);
-    let (counter, one) = (f.make(Node { op: Op::Argument, ty: Type::I64, args: [Value::NONE; 3], imm }), f.int(Type::I64, 1));
     f.walk(f.body, &mut |stmt| bodies.extend(if let Stmt::Loop { body, .. } = stmt { Some(*body) } else { None }));
+    let first = inputs.buffers.len();
     for body in bodies {
-        let before = f.pinned(Op::Load, Type::I64, &[counter], i64::from(u8::MAX));
-        let after = f.pure(Op::Add, Type::I64, &[before, one]);
-        let store = f.pinned(Op::Store, Type::VOID, &[counter, after], i64::from(u8::MAX));
-        f[body].splice(..0, [Stmt::Eval(before), Stmt::Eval(store)]);
+        let imm = f.signature.params.len() as i64;
+        f.signature.params.push(Parameter { name: format!("count{imm}"), prim: Prim::I64, is_array: true });
+        inputs.push_array(Prim::I64, [0]);
+        let counter = f.make(Node { op: Op::Argument, ty: Type::I64, args: [Value::NONE; 3], imm });
+        let operands = [f.pinned(Op::Load, Type::I64, &[counter], COUNTERS), f.int(Type::I64, 1)];
+        let sum = f.pure(Op::Add, Type::I64, &operands);
+        let store = f.pinned(Op::Store, Type::VOID, &[counter, sum], COUNTERS);
+        f[body].splice(..0, [Stmt::Eval(operands[0]), Stmt::Eval(store)]);
     }
     let run = Reference::new(&f)?.run(&inputs, u64::MAX)?;
-    Ok(run.buffers.last().and_then(|buffer| buffer.values().next()).unwrap_or(0))
+    Ok(run.buffers[first..].iter().flat_map(Buffer::values).collect())
 }
 
 fn summarize(rows: &[Row]) {
