@@ -54,7 +54,9 @@ pub struct Clock {
 
 impl Clock {
     pub fn start(bench: &mut Bench) -> Result<Clock, Error> {
-        let chain = bench.chain(&bench.subtraction.clone(), Shape::Dependent)?.ok_or_else(|| internal("no chain of subtractions"))?;
+        let chain = bench
+            .chain(&bench.subtraction.clone(), Shape::Dependent)?
+            .ok_or_else(|| internal("no chain of subtractions"))?;
         Ok(Clock { chain, busy: Duration::MAX, idle: Duration::MAX })
     }
 

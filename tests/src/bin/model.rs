@@ -57,7 +57,8 @@ fn main() -> Result<()> {
     println!("{:36}{:>10}{:>10}  {:16}{names}", "method", "predicted", "measured", "bottleneck");
     let mut rows = Vec::new();
     for file in &cli.files {
-        let source = std::fs::read_to_string(file).map_err(|error| format!("cannot read {}: {error}", file.display()))?;
+        let source =
+            std::fs::read_to_string(file).map_err(|error| format!("cannot read {}: {error}", file.display()))?;
         let program = Program::parse(&source).map_err(|error| format!("{}:{error}", file.display()))?;
         for method in program.methods() {
             rows.extend(measure(&mut compiler, method)?);
@@ -70,12 +71,14 @@ fn main() -> Result<()> {
 /// Times a method that has arrays and does not fault, and prints its row.
 fn measure(compiler: &mut Compiler, method: Method) -> Result<Option<Row>> {
     let Ok(function) = method.lower() else { return Ok(None) };
-    let element: usize = function.signature.params.iter().filter(|param| param.is_array).map(|it| it.prim.bytes()).sum();
+    let element: usize =
+        function.signature.params.iter().filter(|param| param.is_array).map(|it| it.prim.bytes()).sum();
     let Some(longest) = BYTES.checked_div(element) else { return Ok(None) };
     // The two lengths differ by whole iterations of any main loop, so that all else takes the same time in both.
     let gap = (longest * 3 / 4 / 512).max(1) * 512;
-    let inputs = [longest.max(gap), longest.saturating_sub(gap)]
-        .map(|length| Case { length, values: Values::Typical, layout: Layout::Apart, seed: 1 }.inputs(&function.signature));
+    let inputs = [longest.max(gap), longest.saturating_sub(gap)].map(|length| {
+        Case { length, values: Values::Typical, layout: Layout::Apart, seed: 1 }.inputs(&function.signature)
+    });
 
     let compile = |&(_, schedule, unroll)| {
         Native::new(compiler, method, &Options { schedule, unroll, listing: true, ..Options::default() })
@@ -159,7 +162,8 @@ fn summarize(rows: &[Row]) {
         let times: Vec<f32> = compared.map(|row| row.times[at]).collect();
         let mean = (times.iter().map(|time| time.ln()).sum::<f32>() / times.len() as f32).exp();
         let [least, greatest] = [f32::min, f32::max].map(|pick| times.iter().copied().fold(f32::NAN, pick));
-        let [slower, faster] = [1.03..f32::MAX, 0.0..0.97].map(|range| times.iter().filter(|&time| range.contains(time)).count());
+        let [slower, faster] =
+            [1.03..f32::MAX, 0.0..0.97].map(|range| times.iter().filter(|&time| range.contains(time)).count());
         println!("{name:12}{mean:7.3}{least:7.2}{greatest:7.2}{slower:5}{faster:5} of {}", times.len());
     }
 }

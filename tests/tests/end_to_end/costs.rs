@@ -39,7 +39,8 @@ fn rules(target: Target, function: &Function, schedule: bool) -> Vec<String> {
 fn with_any_latencies_or_no_scheduling_an_ir_selects_the_same_rules() {
     let (mut rng, mut reordered) = (Rng::with_seed(1), 0);
     for seed in 0..12 {
-        let (program, cpu) = (Program::parse(&generator::class("A", seed..seed + 1)).unwrap(), Cpu::at(Level::ALL[seed as usize % 3]));
+        let (program, cpu) =
+            (Program::parse(&generator::class("A", seed..seed + 1)).unwrap(), Cpu::at(Level::ALL[seed as usize % 3]));
         let mut function = program.methods().last().unwrap().lower().unwrap();
         loops::optimize(&mut function, &Target::new(cpu), &Options::default());
         let mut plain = rules(Target::new(cpu), &function, false);
@@ -66,7 +67,11 @@ fn with_any_latencies_the_results_are_the_same() {
             let mut memory: Vec<Vec<u8>> = inputs.buffers.iter().map(|buffer| buffer.bytes.clone()).collect();
             let actual = code.run(&inputs, &mut memory.iter_mut().map(Vec::as_mut_slice).collect::<Vec<_>>());
             let expected = Reference::new(&function).unwrap().run(&inputs, u64::MAX).unwrap();
-            assert_eq!(actual.difference(&expected, &function.signature, &inputs, Floats::Exact), None, "program {seed} on {cpu}");
+            assert_eq!(
+                actual.difference(&expected, &function.signature, &inputs, Floats::Exact),
+                None,
+                "program {seed} on {cpu}"
+            );
         }
     }
 }
@@ -81,7 +86,14 @@ fn a_cost_changes_the_selection() {
         cost: rule.cost + if tables.rule_name(RuleId(id)) == before[0] { 1000 } else { 0 },
         ..*rule
     };
-    let tables = Box::leak(Box::new(Tables { rules: (0..).zip(tables.rules).map(dearer).collect::<Vec<_>>().leak(), ..*tables }));
-    let after = rules(Target::with_description(Box::leak(Box::new(Description { tables, ..DESCRIPTION })), cpu), &function, true);
+    let tables = Box::leak(Box::new(Tables {
+        rules: (0..).zip(tables.rules).map(dearer).collect::<Vec<_>>().leak(),
+        ..*tables
+    }));
+    let after = rules(
+        Target::with_description(Box::leak(Box::new(Description { tables, ..DESCRIPTION })), cpu),
+        &function,
+        true,
+    );
     assert!(after.len() == before.len() + 1 && !after.contains(&before[0]), "{before:?} became {after:?}");
 }
