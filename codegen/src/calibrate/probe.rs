@@ -140,8 +140,8 @@ impl Probe {
         !self.accesses && (self.tables.constraints_of(self.form)[at].tie.is_some() || self.params().iter().any(shares))
     }
 
-    /// The input that a dependent chain feeds, with its bank: the one that the result is tied to, or the first in the
-    /// result's bank, or the first in another.
+    /// The input that a dependent chain feeds, with its bank. It is the slowest way in: from a general register to a
+    /// vector, or else the input that the result is tied to, the first in the result's bank, or the first of all.
     pub fn fed_input(&self) -> Option<(usize, Bank)> {
         let (result, params) = (self.result()?, self.params());
         // Only a whole address comes back out of memory unchanged.
@@ -154,8 +154,10 @@ impl Probe {
             _ => self.register_type(params[at]).map(|ty| (at, Bank::of(ty))),
         };
         let tied = self.tables.constraints_of(self.form)[self.result_at()?].tie.and_then(|at| bank(at.into()));
-        let mut inputs = (0..params.len()).filter_map(bank);
-        tied.or_else(|| inputs.clone().find(|input| input.1 == Bank::of(result))).or_else(|| inputs.next())
+        let inputs = (0..params.len()).filter_map(bank);
+        let first_in = |wanted: Bank| inputs.clone().find(|input| input.1 == wanted);
+        let crossing = first_in(Bank::General).filter(|_| Bank::of(result) == Bank::Vector);
+        crossing.or(tied).or(first_in(Bank::of(result))).or_else(|| inputs.clone().next())
     }
 
     /// The operands of the copy of this number. With `feed`, its [`Probe::fed_input`] is a result register too.
