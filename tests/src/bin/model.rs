@@ -10,6 +10,7 @@ use adlc_tests::cases::{Case, Layout, Values};
 use clap::Parser;
 use std::error::Error;
 use std::path::PathBuf;
+use std::time::Duration;
 use vloop::{Buffer, Ending, Inputs, Native, Reference};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -17,8 +18,10 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 /// All the arrays of a call together, which fit any first-level cache.
 const BYTES: usize = 30 << 10;
 /// Enough calls in a row for the branch predictor to learn where each loop ends.
-const CALLS: u32 = 200;
-const ROUNDS: u32 = 40;
+const MOST_CALLS: u32 = 200;
+/// Slow methods get fewer calls, so that most rounds escape interruption.
+const LONGEST_ROUND: Duration = Duration::from_micros(100);
+const ROUNDS: u32 = 100;
 /// An alias class that no array has.
 const COUNTERS: i64 = 255;
 const CACHE_LINE: usize = 64;
@@ -85,9 +88,12 @@ fn measure(compiler: &mut Compiler, method: Method) -> Result<Option<Row>> {
     };
     let rivals: Vec<Native> = RIVALS.iter().map(compile).collect::<std::result::Result<_, _>>()?;
     let (mut memory, mut faults) = (vec![0; 2 * BYTES + 4096 * function.signature.params.len()], false);
+    let once = |_| rivals[0].call(&inputs[0], &mut places(&mut memory, &inputs[0]), 1).1;
+    let once = (0..5).map(once).min().unwrap_or_default();
+    let calls = (LONGEST_ROUND.div_duration_f32(once) as u32).clamp(1, MOST_CALLS);
     let cycles = least_cycles(compiler.target(), RIVALS.len() + 1, ROUNDS, |piece| {
         let inputs = &inputs[piece / RIVALS.len()];
-        let (ending, time) = rivals[piece % RIVALS.len()].call(inputs, &mut places(&mut memory, inputs), CALLS);
+        let (ending, time) = rivals[piece % RIVALS.len()].call(inputs, &mut places(&mut memory, inputs), calls);
         faults |= !matches!(ending, Ending::Returned(_));
         time
     })?;
@@ -108,7 +114,7 @@ fn measure(compiler: &mut Compiler, method: Method) -> Result<Option<Row>> {
         let (long, short) = (iterations(&optimized, &inputs[0])?, iterations(&optimized, &inputs[1])?);
         // A loop that leaves early may run no longer on the longer arrays.
         if let Some(more @ 4..) = long.iter().zip(short).map(|(long, short)| long - short).max() {
-            let measured = (cycles[0] - cycles[RIVALS.len()]) / CALLS as f32 / more as f32;
+            let measured = (cycles[0] - cycles[RIVALS.len()]) / calls as f32 / more as f32;
             row.cycles = Some((main.cycles, measured));
             columns = format!("{:10.2}{measured:10.2}  {}", main.cycles, main.bottleneck);
         }
