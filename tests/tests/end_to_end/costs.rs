@@ -1,10 +1,10 @@
 //! The two costs stay apart: `ins_cost` decides which rules are selected, and latencies only their order.
 
-use adlc_arch::adlc_runtime::{Latency, PipeClass, Pipeline, Rule, RuleId, Tables};
 use adlc_arch::{Cpu, DESCRIPTION, Description, Level, Target};
 use adlc_codegen::{Compiler, Line, Options, loops};
 use adlc_ir::Function;
 use adlc_java::Program;
+use adlc_runtime::{Latency, PipeClass, Pipeline, Rule, RuleId, Tables};
 use adlc_tests::cases::assorted;
 use adlc_tests::generator;
 use fastrand::Rng;
