@@ -4,6 +4,7 @@
 //! guards on entry. The loop as written stays behind it, for whatever the fast version leaves.
 
 mod body;
+mod boundary;
 mod carried;
 mod clamp;
 mod copy;
@@ -25,6 +26,7 @@ mod remark;
 mod reroll;
 mod scalar;
 mod search;
+mod sources;
 mod speculate;
 mod trace;
 mod trips;

@@ -282,7 +282,7 @@ impl Plan {
         let end = f.plus(first, up);
         let end = f.plus_int(end, range.highest - range.lowest + 1);
         for in_bounds in [f.test(Op::LeU, end, length), f.test(Op::LeU, down, first)] {
-            self.guard(f, in_bounds);
+            self.guard_if_reached(f, in_bounds, !range.may_end_first(f));
         }
     }
 }

@@ -30,6 +30,11 @@ pub(super) fn compare(f: &mut Function, node: &Node) -> Option<Value> {
     if let Some(holds) = outcome(f, op, a, b) {
         return Some(f.int(ty, -i64::from(holds)));
     }
+    // Two values are equal exactly when their difference is zero, and they may be narrower than it.
+    if matches!(op, Op::Eq | Op::Ne) && f.as_int(b) == Some(0) && matches!(f[a].op, Op::Sub | Op::Xor) {
+        let [first, second, _] = f[a].args;
+        return Some(f.pure(op, ty, &[first, second]));
+    }
     // A truth value that was stored and loaded again.
     let [truth] = operands_of(f, a, Op::ZExt).filter(|&[truth]| f.ty(truth) == ty && ty.lane() == Type::BOOL)?;
     match (op, f.as_int(b)?) {
