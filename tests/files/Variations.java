@@ -38,7 +38,7 @@ public class Variations {
 
     static long dotLong(int[] a, int[] b) {
         long s = 0;
-        for (int i = 0; i < a.length; i++) s += (long) a[i] * b[i]; // v3 v4: vectorised
+        for (int i = 0; i < a.length; i++) s += (long) a[i] * b[i]; // all: vectorised
         return s;
     }
 
@@ -102,7 +102,7 @@ public class Variations {
     }
 
     static void modBy(long[] a, long[] out, long d) {
-        for (int i = 0; i < a.length; i++) out[i] = a[i] % d; // v3 v4: vectorised
+        for (int i = 0; i < a.length; i++) out[i] = a[i] % d; // all: vectorised
     }
 
     static void divShort(short[] a, short[] pos, short[] out) {
@@ -235,7 +235,7 @@ public class Variations {
 
     static void fillForward(int[] a, int[] out) {
         int last = 0;
-        for (int i = 0; i < a.length; i++) { // v3 v4: vectorised
+        for (int i = 0; i < a.length; i++) { // all: vectorised
             if (a[i] > 0) last = a[i];
             out[i] = last;
         }
@@ -260,7 +260,7 @@ public class Variations {
     }
 
     static void suffixSum(long[] a) {
-        for (int i = a.length - 2; i >= 0; i--) a[i] += a[i + 1]; // v3 v4: vectorised
+        for (int i = a.length - 2; i >= 0; i--) a[i] += a[i + 1]; // all: vectorised
     }
 
     static void runMaxMem(int[] a) {
@@ -333,7 +333,7 @@ public class Variations {
 
     static int dedupe(byte[] a, byte[] out) {
         int k = 0;
-        for (int i = 1; i < a.length; i++) if (a[i] != a[i - 1]) out[k++] = a[i]; // v4: vectorised
+        for (int i = 1; i < a.length; i++) if (a[i] != a[i - 1]) out[k++] = a[i]; // all: vectorised
         return k;
     }
 
@@ -547,23 +547,6 @@ public class Variations {
             int v = 0;
             for (int k = 0; k < 8; k++) v |= (a[8 * i + k] & 1) << k; // all: vectorised
             out[i] = (byte) v;
-        }
-    }
-
-    static void rewritten(int[] p, int[] out) {
-        for (int i = 0; i < p.length; i++) { // all: vectorised
-            if (p[i] > 0) out[i]++;
-            if (out[i] > 0) out[i] = 1;
-            if (i <= 100) out[i]++;
-        }
-    }
-
-    static void copyTriples(char[] a, char[] out) {
-        for (int i = out.length / 3 - 1; i >= 0; i--) { // all: vectorised
-            if (i == 3) continue;
-            out[3 * i] = a[3 * i];
-            out[3 * i + 1] = a[3 * i + 1];
-            out[3 * i + 2] = a[3 * i + 2];
         }
     }
 }

@@ -41,6 +41,8 @@ impl Corpus {
                 );
             }
         }
+        // One that calls a helper does not stand alone.
+        methods.retain(|method| Program::parse(&class(method)).is_ok());
         methods.sort();
         Ok(Self(methods))
     }
@@ -48,13 +50,13 @@ impl Corpus {
     /// A class whose one method ends on the first `case_count` of [`crate::cases::assorted`] for this seed.
     pub fn mutant(&self, seed: u64, case_count: usize) -> String {
         let mut random = Rng::with_seed(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        let class = |method: &str| format!("public class Mutant {{\n    static {method}\n    }}\n}}\n");
         let mut method = self.0[random.usize(..self.0.len())].clone();
         let mut edits_left = random.u8(1..5);
         for _ in 0..200 {
             let edited = edit(&method, &mut random);
             let is_sound = |program: Program| {
-                program.methods().next().is_some_and(|method| method.lower().is_ok()) && ends_quickly(&program, seed, case_count)
+                program.methods().next().is_some_and(|method| method.lower().is_ok())
+                    && ends_quickly(&program, seed, case_count)
             };
             if edited != method && Program::parse(&class(&edited)).is_ok_and(is_sound) {
                 (method, edits_left) = (edited, edits_left - 1);
@@ -65,6 +67,10 @@ impl Corpus {
         }
         class(&method)
     }
+}
+
+fn class(method: &str) -> String {
+    format!("public class Mutant {{\n    static {method}\n    }}\n}}\n")
 }
 
 /// Words, runs of operator characters, and single other characters.

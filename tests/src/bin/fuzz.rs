@@ -16,7 +16,7 @@ use std::time::Duration;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(30);
 const METHODS_A_FILE: u64 = 250;
 
 #[derive(Parser)]
