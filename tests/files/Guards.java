@@ -322,4 +322,27 @@ public class Guards {
             if (at < 0 || a[i] <= a[at]) at = i;
         return at;
     }
+
+    static int lastLeastChar(char[] a, int best, short[] b) {
+        int at = -1, beside = 5;
+        for (int i = a.length - 1; i >= 0; i--) { // all: vectorised
+            if (a[i] <= best) {
+                best = a[i];
+                at = i;
+                beside = b[i];
+            }
+        }
+        return at + best * 7 + beside;
+    }
+
+    static int loudestAboveGiven(short[] a, int best) {
+        int at = 9;
+        for (int i = 0; i < a.length; i += 2) { // all: vectorised
+            if (Math.abs(a[i]) > best) {
+                best = Math.abs(a[i]);
+                at = i;
+            }
+        }
+        return at ^ best;
+    }
 }

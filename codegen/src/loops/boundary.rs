@@ -33,9 +33,13 @@ impl Plan {
         loaded
     }
 
+    pub fn inits(&self) -> Values {
+        self.body.variables.iter().map(|variable| variable.init).collect()
+    }
+
     /// The statements of the entry, followed by the `overlaps` guards. A failed guard jumps to `slow`.
     pub fn enter(&mut self, f: &mut Function, least_trips: u32, overlaps: &[Value], slow: Label) -> Fast {
-        let inits: Values = self.body.variables.iter().map(|variable| variable.init).collect();
+        let inits = self.inits();
         let least = f.long(least_trips.into());
         let enough = f.test(Op::Le, least, self.trips);
         let mut placed = |holds| match self.nest.as_mut().is_some_and(|nest| nest.is_invariant(f, holds)) {

@@ -33,7 +33,7 @@ mod trips;
 mod vector;
 
 use adlc_arch::Target;
-use adlc_ir::{Function, Label, Region, Stmt, Value, Values};
+use adlc_ir::{Function, Label, Region, Stmt, Values};
 
 use self::body::Action;
 use self::facts::Facts;
@@ -42,6 +42,7 @@ use self::nest::{Nest, Rows};
 use self::nodes::{Nodes, deep};
 use self::plan::{Fallback, Fast, Plan};
 pub use self::remark::{Guards, Obstacle, Outcome, Reason, Remark, Tail, Vectorized};
+use self::search::Search;
 use self::vector::Limits;
 use crate::Options;
 
@@ -231,8 +232,8 @@ impl Optimizer<'_> {
             plan.obstruct(remark.pos, Reason::InnerLoop);
         }
         trace::describe(f, &plan, self.options, remark);
-        if let Some(matches) = plan.last_match(f) {
-            return Some(self.search_backwards(f, plan, matches, slow, remark));
+        if let Some(search) = plan.as_search(f) {
+            return Some(self.search_version(f, plan, search, slow, remark));
         }
         match vector::vectorize(f, &mut plan, self.target, Limits { unroll: self.options.unroll, lanes: None }, slow) {
             Ok((fast, vectorized)) => {
@@ -285,26 +286,32 @@ impl Optimizer<'_> {
         Some(fast)
     }
 
-    fn search_backwards(
+    fn search_version(
         &mut self,
         f: &mut Function,
         mut plan: Plan,
-        matches: Value,
+        search: Search,
         slow: Label,
         remark: &mut Remark,
     ) -> Fast {
         let mut fast = plan.enter(f, 1, &[], slow);
         let found = f.label_for(&f[slow].params.clone());
-        let search = plan.backward_search(f, matches, found);
-        let (search, remarks) = (f.new_region(vec![search]), self.remarks.len());
-        self.region(f, search, None);
+        let passes = plan.search(f, search, found);
+        let (passes, remarks) = (f.new_region(passes), self.remarks.len());
+        // The passes take this loop's place, rather than lying inside it.
+        self.depth -= 1;
+        self.region(f, passes, None);
+        self.depth += 1;
         if let Some(searched) = self.remarks.drain(remarks..).next() {
             remark.outcome = searched.outcome;
         }
         if let Outcome::Vectorized(vectorized) = &mut remark.outcome {
-            vectorized.features = vec!["selection", "search from the end"];
+            vectorized.features = vec![
+                "selection",
+                if let Search::Last(_) = search { "search from the end" } else { "best key first, then a search" },
+            ];
         }
-        fast.stmts.push(Stmt::Block { label: found, body: search });
+        fast.stmts.push(Stmt::Block { label: found, body: passes });
         let last = f[found].params.clone();
         let values = plan.variables_after(f, plan.trips, |at| last[at]);
         plan.leave(f, values, true, slow, &mut fast.stmts);

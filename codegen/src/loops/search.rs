@@ -9,40 +9,97 @@ use super::flatten::element;
 use super::logic::equivalent;
 use super::nodes::{Nodes, Rewriter};
 use super::plan::Plan;
-use super::recurrence::Update;
+use super::recurrence::{Contest, Update};
+
+/// A loop that only remembers one iteration, which a search can find and stop at.
+#[derive(Clone, Copy)]
+pub enum Search {
+    /// The last in which a condition holds.
+    Last(Value),
+    /// The first or last with the best key. Narrow keys fill more lanes than their stamps would, so two passes over
+    /// them are quicker than one.
+    Best(usize, Contest),
+}
+
+/// Keys up to this wide take two passes.
+const MOST_NARROW_KEY_BITS: u32 = 16;
 
 impl Plan {
-    /// The condition of a loop whose only effect is to remember the last iteration in which it holds.
-    pub fn last_match(&self, f: &mut Function) -> Option<Value> {
+    pub fn as_search(&mut self, f: &mut Function) -> Option<Search> {
         let memory = &self.memory;
         let moves = memory.streams.iter().any(|stream| stream.stride.unwrap_or(0) != 0);
         let pure = !self.has_stores()
             && self.bails.is_empty()
             && memory.indexed.is_empty()
             && self.body.inner_loops.is_empty();
-        let mut cond = None;
-        for carried in &self.carried {
-            match (carried.class, carried.origin) {
-                (Class::Induction, _) => {}
-                (Class::Latest { update, best: None }, Origin::Variable) => {
-                    equivalent(f, *cond.get_or_insert(update.when), update.when).then_some(())?;
+        (moves && pure && self.obstacle.is_none()).then_some(())?;
+        let mut search = None;
+        for (at, carried) in self.carried.iter().enumerate() {
+            match (carried.class, carried.origin, search) {
+                (_, Origin::Element(_), _) => return None,
+                (Class::Induction | Class::Latest { best: Some(_), .. }, ..) => {}
+                (Class::Latest { update, .. }, _, None) => search = Some(Search::Last(update.when)),
+                (Class::Latest { update, .. }, _, Some(Search::Last(cond))) if equivalent(f, cond, update.when) => {}
+                (Class::Best(contest), _, None)
+                    if f.is_true(contest.only_when)
+                        && self.facts.natural_bits(f, contest.key) <= MOST_NARROW_KEY_BITS =>
+                {
+                    search = Some(Search::Best(at, contest));
                 }
                 _ => return None,
             }
         }
-        cond.filter(|_| moves && pure && self.obstacle.is_none())
+        search
     }
 
-    /// A loop that goes through the iterations from the last, and jumps to `found` with the variables at the first match.
-    /// Once the guards have passed nothing can fault, so the iterations before it make no difference.
-    pub fn backward_search(&mut self, f: &mut Function, matches: Value, found: Label) -> Stmt {
+    /// Loops that jump to `found` with the variables as the remembered iteration leaves them. Once the guards have
+    /// passed nothing can fault, so the other iterations make no difference.
+    pub fn search(&mut self, f: &mut Function, search: Search, found: Label) -> Vec<Stmt> {
+        let (at, contest) = match search {
+            Search::Last(cond) => return vec![self.find(f, cond, true, found)],
+            Search::Best(at, contest) => (at, contest),
+        };
+        let init = self.carried[at].init;
+        let peak = f.label_for(&[init]);
+        let (best, mut pass) = (f[peak].params[0], self.pass(f, false, &[init]));
+        let (so_far, key) = (f[pass.repeat].params[1], pass.rewriter.rewrite(f, contest.key));
+        let better = f.binary(contest.op(f.ty(key)), key, so_far);
+        let first = pass.finish(f, (peak, Values::from_slice(&[so_far])), &[better]);
+        let mut stmts = vec![f.block(peak, vec![first])];
+        if !contest.ties_win {
+            let unbeaten = f.test(Op::Eq, best, init);
+            stmts.push(f.jump_if(unbeaten, found, self.inits()));
+        }
+        let has_it = f.test(Op::Eq, contest.key, best);
+        stmts.push(self.find(f, has_it, contest.ties_win, found));
+        stmts
+    }
+
+    fn find(&mut self, f: &mut Function, cond: Value, backwards: bool, found: Label) -> Stmt {
+        let mut pass = self.pass(f, backwards, &[]);
+        let remembered = |carried: &Carried| match carried.class {
+            Class::Latest { update, .. } => update.value,
+            Class::Best(contest) => contest.key,
+            _ => carried.init,
+        };
+        let values = self.carried[..self.body.variables.len()]
+            .iter()
+            .map(|carried| pass.rewriter.rewrite(f, remembered(carried)))
+            .collect();
+        let holds = pass.rewriter.rewrite(f, cond);
+        pass.stmts.push(f.jump_if(holds, found, values));
+        pass.finish(f, (found, self.inits()), &[])
+    }
+
+    /// Starts a loop that repeats this one's loads, without checks, and carries values that start as `inits`.
+    fn pass(&mut self, f: &mut Function, backwards: bool, inits: &[Value]) -> Pass {
         f.set_pos(self.body.pos);
-        let (repeat, zero) = (f.new_label(&[Type::I32]), f.int(Type::I32, 0));
+        let (zero, trips) = (f.int(Type::I32, 0), f.resized(self.trips, Type::I32, true));
+        let inits: Values =
+            [if backwards { f.plus_int(trips, -1) } else { zero }].into_iter().chain(inits.iter().copied()).collect();
+        let (repeat, mut rewriter, mut stmts) = (f.label_for(&inits), Rewriter::new(), Vec::new());
         let iteration = f[repeat].params[0];
-        let exhausted = f.test(Op::Lt, iteration, zero);
-        let mut stmts =
-            vec![f.jump_if(exhausted, found, self.body.variables.iter().map(|variable| variable.init).collect())];
-        let mut rewriter = Rewriter::new();
+        let ends = if backwards { f.test(Op::Lt, iteration, zero) } else { f.test(Op::Le, trips, iteration) };
         for variable in &self.body.variables {
             if let Some(affine) = self.facts.affine(f, variable.current) {
                 rewriter.bind(variable.current, affine.at(f, iteration));
@@ -56,17 +113,7 @@ impl Plan {
             rewriter.bind(access.value, loaded);
             stmts.push(Stmt::Eval(loaded));
         }
-        let remembered = |carried: &Carried| {
-            if let Class::Latest { update, .. } = carried.class { update.value } else { carried.init }
-        };
-        let values: Values = self.carried.iter().map(|carried| rewriter.rewrite(f, remembered(carried))).collect();
-        let (matches, earlier) = (rewriter.rewrite(f, matches), f.plus_int(iteration, -1));
-        stmts.extend([
-            f.jump_if(matches, found, values),
-            Stmt::Jump { label: repeat, args: Values::from_slice(&[earlier]) },
-        ]);
-        let trips = f.resized(self.trips, Type::I32, true);
-        Stmt::Loop { label: repeat, inits: Values::from_slice(&[f.plus_int(trips, -1)]), body: f.new_region(stmts) }
+        Pass { repeat, inits, ends, next: f.plus_int(iteration, if backwards { -1 } else { 1 }), rewriter, stmts }
     }
 
     /// Where a variable only ever takes the index of an element that the loop loads, as `best` does in
@@ -123,5 +170,25 @@ impl Plan {
         }
         self.hoisted[step] = true;
         Some(())
+    }
+}
+
+/// A loop in the making, over the iterations of another.
+struct Pass {
+    repeat: Label,
+    inits: Values,
+    ends: Value,
+    next: Value,
+    /// Turns a value of the other loop into this one's.
+    rewriter: Rewriter,
+    stmts: Vec<Stmt>,
+}
+
+impl Pass {
+    fn finish(self, f: &mut Function, (exit, args): (Label, Values), nexts: &[Value]) -> Stmt {
+        let again =
+            Stmt::Jump { label: self.repeat, args: [self.next].into_iter().chain(nexts.iter().copied()).collect() };
+        let stmts = [f.jump_if(self.ends, exit, args)].into_iter().chain(self.stmts).chain([again]).collect();
+        Stmt::Loop { label: self.repeat, inits: self.inits, body: f.new_region(stmts) }
     }
 }

@@ -305,11 +305,7 @@ impl Context<'_> {
         if may_bail && self.plan.carried.iter().any(|carried| matches!(carried.class, Class::Fold(_))) {
             let zero = self.f.long(0);
             let none = self.f.test(Op::Eq, reached, zero);
-            stmts.push(self.f.jump_if(
-                none,
-                slow,
-                self.plan.body.variables.iter().map(|variable| variable.init).collect(),
-            ));
+            stmts.push(self.f.jump_if(none, slow, self.plan.inits()));
         }
         let finals: Values = (0..state.len()).map(|at| self.finish(shape.layout, &state, at)).collect();
         self.plan.store_elements(self.f, |at| finals[at], stmts);
