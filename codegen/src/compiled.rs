@@ -39,6 +39,12 @@ impl Compiled {
         &self.bytes
     }
 
+    /// The estimate of the part of the source loop at `pos` that does the most in an iteration.
+    pub fn main_loop(&self, pos: Pos) -> Option<&LoopEstimate> {
+        let parts = self.loops.iter().filter(|estimate| estimate.pos == pos);
+        parts.max_by_key(|estimate| (estimate.bytes_moved, estimate.instructions))
+    }
+
     /// The instructions without the constants.
     pub fn code(&self) -> &[u8] {
         &self.bytes[..self.code_size]
@@ -48,7 +54,7 @@ impl Compiled {
 /// The pipeline model's bound on one innermost loop.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LoopEstimate {
-    /// The source loop. A vectorised loop has several estimates, its main loop's first.
+    /// The source loop. A vectorised loop has several estimates.
     pub pos: Pos,
     /// The loop's label in the listing.
     pub label: String,

@@ -6,7 +6,6 @@ use crate::source::Source;
 use adlc_codegen::LoopEstimate;
 use adlc_codegen::loops::{Guards, Outcome, Remark, Vectorized};
 use annotate_snippets::{Group, Level, Renderer};
-use std::collections::HashMap;
 use std::io::Write;
 
 pub fn explain(arguments: &Arguments) -> Result<()> {
@@ -16,10 +15,8 @@ pub fn explain(arguments: &Arguments) -> Result<()> {
             return Ok(writeln!(out, "{} has no loop\n", full_name(method))?);
         }
         compiled.remarks.sort_by_key(|remark| remark.pos);
-        // A loop's first estimate is of its main part.
-        let estimates: HashMap<_, _> = compiled.loops.iter().rev().map(|estimate| (estimate.pos, estimate)).collect();
         for remark in &compiled.remarks {
-            let report = describe(&session.source, &full_name(method), remark, estimates.get(&remark.pos).copied());
+            let report = describe(&session.source, &full_name(method), remark, compiled.main_loop(remark.pos));
             writeln!(out, "{}\n", Renderer::styled().render(&[report]))?;
         }
         Ok(())

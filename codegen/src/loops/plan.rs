@@ -70,6 +70,7 @@ pub struct Plan {
     pub leading: u32,
     /// Whether the loop is not in its source's order, so that no two streams may overlap at any distance.
     pub interchanged: bool,
+    pub rerolled: bool,
     pub bails: Vec<Bail>,
     pub counter_limits: Vec<CounterLimit>,
     /// Indices whose whole range a guard has shown to be in bounds.
@@ -98,6 +99,7 @@ impl Plan {
             ends_at_first_exit: false,
             leading: 0,
             interchanged: false,
+            rerolled: false,
             bails: Vec::new(),
             counter_limits: Vec::new(),
             bounded_indices: Vec::new(),

@@ -75,6 +75,7 @@ impl Plan {
             stream.stores.iter_mut().for_each(|store| store.first_step = first_step);
         }
         self.trips = f.times_int(self.trips, copies);
+        (self.rerolled, self.body.for_vectors_only) = (true, true);
         Some(())
     }
 

@@ -69,7 +69,6 @@ pub fn vectorize(
     });
     let mut usage = Usage::default();
     if rerolled_overlaps.is_some() {
-        plan.body.for_vectors_only = true;
         usage.note("rerolled body");
     }
     let mut cx = Context {

@@ -44,6 +44,18 @@ pub struct Shape {
     pub cycles: f32,
 }
 
+/// What the pipeline model says of one window.
+struct Times {
+    /// The cycles that it takes, given enough accumulators.
+    cycles: f32,
+    /// The latency from an accumulator to its next value.
+    accumulator: f32,
+    /// The latency of its longest chain.
+    deepest: f32,
+    loads: u32,
+    stores: u32,
+}
+
 impl Shape {
     /// How many consecutive iterations may have their accesses reordered.
     pub fn window(&self) -> u32 {
@@ -216,6 +228,42 @@ impl Context<'_> {
         in_registers.chain(in_memory).min().unwrap_or((u32::MAX, self.plan.body.pos))
     }
 
+    fn time(&self, single: &Single) -> Times {
+        let (plan, code) = (&*self.plan, &single.code);
+        let mut estimate = Estimate::new(self.f, self.target, single.index);
+        estimate.run(&code.early);
+        estimate.run(&code.late);
+        let hits = code.hit.iter().flat_map(|hit| &hit.0);
+        code.state.iter().flatten().chain(hits).for_each(|&value| estimate.compute(value));
+        let chains = |split: bool| {
+            let carried = (0..plan.carried.len()).filter(|&at| plan.carried[at].is_split() == split);
+            let pairs = carried.flat_map(|at| single.held[at].iter().zip(&code.state[at]));
+            pairs.map(|(&from, &to)| estimate.chain(from, to)).max().unwrap_or(0) as f32
+        };
+        let Estimate { loads, stores, deepest, .. } = estimate;
+        Times {
+            cycles: estimate.throughput_cycles().max(chains(false)),
+            accumulator: chains(true),
+            deepest: deepest as f32,
+            loads,
+            stores,
+        }
+    }
+
+    /// The copies of a window that would keep the units busy.
+    fn wanted_copies(&self, layout: Layout, single: &Single, times: &Times) -> u32 {
+        let plan = &*self.plan;
+        if !plan.body.inner_loops.is_empty() {
+            let diverges = plan.body.inner_loops.iter().any(|inner| inner.divergence.is_some());
+            return (MOST_PARTS >> u32::from(diverges)) / layout.parts(widest(self.usage.all_bits));
+        }
+        // Stores as wide as a cache line mostly wait for the caches, and gain less from unrolling.
+        let ample = if layout.register_bits < 512 || times.stores == 0 { AMPLE_CYCLES } else { AMPLE_CYCLES - 1.0 };
+        // With two copies, each history has a register to move to, and so needs no copying.
+        let has_history = (0..plan.carried.len()).any(|at| !plan.carried[at].is_split() && single.held[at].len() > 1);
+        ((ample.max(times.accumulator * CHAIN_SLACK) / times.cycles).ceil() as u32).max(1 + u32::from(has_history))
+    }
+
     fn shape_around(
         &mut self,
         layout: Layout,
@@ -223,79 +271,43 @@ impl Context<'_> {
         unroll: Option<u32>,
         most_lanes: u32,
     ) -> Result<Shape, Obstacle> {
-        let (f, plan, code) = (&*self.f, &*self.plan, &single.code);
-        let mut estimate = Estimate::new(f, self.target, single.index);
-        estimate.run(&code.early);
-        estimate.run(&code.late);
-        code.state
-            .iter()
-            .flatten()
-            .chain(code.hit.iter().flat_map(|hit| &hit.0))
-            .for_each(|&value| estimate.compute(value));
-        let chains = |split: bool| {
-            let carried = (0..plan.carried.len()).filter(|&at| plan.carried[at].is_split() == split);
-            let chains = carried
-                .flat_map(|at| single.held[at].iter().zip(&code.state[at]))
-                .map(|(&from, &to)| estimate.chain(from, to));
-            chains.max().unwrap_or(0) as f32
-        };
-        let (throughput, split_chain) = (estimate.throughput_cycles(), chains(true));
-        let cycles = throughput.max(chains(false));
-        self.check_gain(cycles / layout.lanes as f32)?;
-
-        let stateless = plan.carried.iter().all(|carried| matches!(carried.class, Class::Induction));
-        // One long chain leaves the units idle, since the processor looks only so far ahead.
-        let waits =
-            stateless && code.hit.is_none() && estimate.deepest as f32 > (MOST_OVERLAPPED * cycles).max(LONG_CHAIN);
-        let nested = !plan.body.inner_loops.is_empty();
-        let jams = nested || waits;
+        let (plan, times) = (&*self.plan, self.time(single));
+        self.check_gain(times.cycles / layout.lanes as f32)?;
         let (tail, in_pairs) = self.choose_tail(layout, most_lanes);
-        // Stores as wide as a cache line mostly wait for the caches, and gain less from unrolling.
-        let ample = if layout.register_bits < 512 || estimate.stores == 0 { AMPLE_CYCLES } else { AMPLE_CYCLES - 1.0 };
-        let wanted = if nested {
-            let diverges = plan.body.inner_loops.iter().any(|inner| inner.divergence.is_some());
-            (MOST_PARTS >> u32::from(diverges)) / layout.parts(widest(self.usage.all_bits))
-        } else {
-            (ample.max(split_chain * CHAIN_SLACK) / cycles).ceil() as u32
+
+        let (nested, shares_test) = (!plan.body.inner_loops.is_empty(), single.code.hit.is_some());
+        // The guards of a rerolled body cover only two windows.
+        let may_jam = !shares_test
+            && !plan.rerolled
+            && plan.carried.iter().all(|carried| matches!(carried.class, Class::Induction));
+        // One long chain leaves the units idle, since the processor looks only so far ahead.
+        let waits = may_jam && times.deepest > (MOST_OVERLAPPED * times.cycles).max(LONG_CHAIN);
+        let jams = nested || waits;
+        let indexed = || plan.memory.indexed.iter();
+        let jumps_inside =
+            indexed().any(|indexed| indexed.is_store || indexed.awaits_check() && !plan.bails.is_empty());
+        let mut unroll = match unroll {
+            _ if jumps_inside || jams && !may_jam => 1,
+            Some(forced) => forced.clamp(1, MOST_FORCED_UNROLL).next_power_of_two(),
+            None => self
+                .wanted_copies(layout, single, &times)
+                .clamp(1 + u32::from(waits), MOST_UNROLLED)
+                .next_power_of_two(),
         };
-        // With two copies, each history has a register to move to, and so needs no copying.
-        let has_history = (0..plan.carried.len()).any(|at| !plan.carried[at].is_split() && single.held[at].len() > 1);
-        let wanted = wanted.max(1 + u32::from(has_history || waits));
-        let mut unroll = unroll
-            .map_or(wanted.clamp(1, MOST_UNROLLED), |forced| forced.clamp(1, MOST_FORCED_UNROLL))
-            .next_power_of_two();
-        let shares_test = code.hit.is_some();
-        let jumps_inside = plan
-            .memory
-            .indexed
-            .iter()
-            .any(|indexed| indexed.is_store || indexed.awaits_check() && !plan.bails.is_empty());
-        if jumps_inside || jams && (shares_test || !stateless) {
-            unroll = 1;
-        }
         while (jams || shares_test) && unroll > 1 && unroll * layout.lanes > most_lanes {
             unroll /= 2;
         }
+
         // An access that crosses a cache line takes the time of two.
-        let split_accesses_cost = (estimate.loads + 2 * estimate.stores) as f32 > cycles;
+        let split_accesses_cost = (times.loads + 2 * times.stores) as f32 > times.cycles;
         // Rows of a nest share one tail mask only if none has a head.
-        let may_align = tail != Tail::Scalar
-            && plan.nest.is_none()
-            && !nested
-            && !plan.memory.indexed.iter().any(|indexed| indexed.slides)
-            && !jumps_inside
-            && plan.carried.iter().all(Carried::ignores_lane_order);
-        let aligned = self.stream_to_align(layout).filter(|_| may_align && split_accesses_cost);
-        Ok(Shape {
-            layout,
-            unroll,
-            jams,
-            shares_test,
-            tail,
-            in_pairs,
-            aligned,
-            cycles: cycles.max(split_chain / unroll as f32),
-        })
+        let alone = plan.nest.is_none() && !nested;
+        let starts_anywhere =
+            plan.carried.iter().all(Carried::ignores_lane_order) && !indexed().any(|indexed| indexed.slides);
+        let aligns = split_accesses_cost && alone && starts_anywhere && tail != Tail::Scalar && !jumps_inside;
+        let aligned = self.stream_to_align(layout).filter(|_| aligns);
+        let cycles = times.cycles.max(times.accumulator / unroll as f32);
+        Ok(Shape { layout, unroll, jams, shares_test, tail, in_pairs, aligned, cycles })
     }
 
     fn check_gain(&self, cycles_per_iteration: f32) -> Result<(), Obstacle> {
