@@ -51,9 +51,8 @@ pub struct Code {
     pub clobbers: Vec<PRegSet>,
     pub edges: Vec<Block>,
     pub passed: Vec<VReg>,
-    /// By virtual register: the last instruction that reads it before scheduling, its reads and its class.
+    /// By virtual register: the last instruction that reads it.
     pub last_read: Vec<u32>,
-    pub read_counts: Vec<u32>,
     pub classes: Vec<RegClass>,
     /// The bits of the widest vector in any block, and at least 128.
     pub widest: u32,
@@ -63,10 +62,6 @@ pub struct Code {
 pub const SLOT_BYTES: u32 = 8;
 
 impl Code {
-    pub fn program(&self) -> Program<'_> {
-        Program { code: self, instructions: &self.instructions, operands: &self.operands, blocks: None }
-    }
-
     pub fn block(&self, id: BlockId) -> &CodeBlock {
         &self.blocks[id as usize]
     }
@@ -76,22 +71,13 @@ impl Code {
     }
 }
 
-/// The blocks of some [`Code`] with their own instructions, or with others that stand for those.
-pub struct Program<'a> {
-    pub code: &'a Code,
-    pub instructions: &'a [Instruction],
-    pub operands: &'a [Operand],
-    /// The rows of each block, if they are not the code's.
-    pub blocks: Option<&'a [Rows]>,
-}
-
-impl regalloc2::Function for Program<'_> {
+impl regalloc2::Function for Code {
     fn num_insts(&self) -> usize {
         self.instructions.len()
     }
 
     fn num_blocks(&self) -> usize {
-        self.code.blocks.len()
+        self.blocks.len()
     }
 
     fn entry_block(&self) -> Block {
@@ -99,20 +85,20 @@ impl regalloc2::Function for Program<'_> {
     }
 
     fn block_insns(&self, block: Block) -> InstRange {
-        let rows = self.blocks.map_or(self.code.blocks[block.index()].instructions, |blocks| blocks[block.index()]);
+        let rows = self.blocks[block.index()].instructions;
         InstRange::new(Inst(rows.start), Inst(rows.end))
     }
 
     fn block_succs(&self, block: Block) -> &[Block] {
-        self.code.blocks[block.index()].successors.of(&self.code.edges)
+        self.blocks[block.index()].successors.of(&self.edges)
     }
 
     fn block_preds(&self, block: Block) -> &[Block] {
-        self.code.blocks[block.index()].preds.of(&self.code.edges)
+        self.blocks[block.index()].preds.of(&self.edges)
     }
 
     fn block_params(&self, block: Block) -> &[VReg] {
-        self.code.blocks[block.index()].params.of(&self.code.passed)
+        self.blocks[block.index()].params.of(&self.passed)
     }
 
     fn is_ret(&self, inst: Inst) -> bool {
@@ -124,26 +110,26 @@ impl regalloc2::Function for Program<'_> {
     }
 
     fn branch_blockparams(&self, block: Block, _: Inst, _: usize) -> &[VReg] {
-        self.code.blocks[block.index()].args.of(&self.code.passed)
+        self.blocks[block.index()].args.of(&self.passed)
     }
 
     fn inst_operands(&self, inst: Inst) -> &[Operand] {
-        self.instructions[inst.index()].operands.of(self.operands)
+        self.operands_of(&self.instructions[inst.index()])
     }
 
     fn inst_clobbers(&self, inst: Inst) -> PRegSet {
-        self.code.clobbers[self.instructions[inst.index()].clobbers as usize]
+        self.clobbers[self.instructions[inst.index()].clobbers as usize]
     }
 
     fn num_vregs(&self) -> usize {
-        self.code.last_read.len()
+        self.last_read.len()
     }
 
     fn spillslot_size(&self, class: RegClass) -> usize {
-        if class == super::registers::VECTOR { (self.code.widest / 8 / SLOT_BYTES) as usize } else { 1 }
+        if class == super::registers::VECTOR { (self.widest / 8 / SLOT_BYTES) as usize } else { 1 }
     }
 
     fn is_block_cold(&self, block: Block) -> bool {
-        self.code.blocks[block.index()].cold
+        self.blocks[block.index()].cold
     }
 }

@@ -17,8 +17,8 @@ use super::moves::Move;
 use super::registers::{GENERAL, MASK};
 use super::select::{Purpose, Selected, Subject};
 
-/// A loop starts on this boundary, unless that takes more than so many bytes.
-const LOOP_ALIGNMENT: (u32, u32) = (32, 31);
+/// A loop starts on a cache line, so that a short one is fetched whole.
+const LOOP_ALIGNMENT: u32 = 64;
 
 /// What the code at some point must undo before it returns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +70,7 @@ impl Emitter<'_> {
         let order = &self.layout.order;
         for (at, &block) in order.iter().enumerate() {
             if self.layout.spot(block).starts_loop && !self.subject.flow.block(self.subject.shape.header(block)).brief {
-                self.assembler.align(LOOP_ALIGNMENT.0, LOOP_ALIGNMENT.1);
+                self.assembler.align(LOOP_ALIGNMENT, LOOP_ALIGNMENT - 1);
             }
             self.assembler.bind(label_of(block));
             self.block(block, self.framing.is_after_wide(block), order.get(at + 1).copied().unwrap_or(NONE));

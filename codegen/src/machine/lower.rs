@@ -41,7 +41,6 @@ impl Lowering {
         code.edges.clear();
         code.passed.clear();
         code.last_read.clear();
-        code.read_counts.clear();
         code.classes.clear();
         refill(&mut code.clobbers, 1, PRegSet::empty());
         refill(&mut self.vregs, subject.nodes.len() + selected.selection.temps as usize, VReg::invalid());
@@ -215,13 +214,11 @@ impl Lowerer<'_> {
     fn read(&mut self, slot: usize) -> VReg {
         let vreg = self.vregs[slot];
         self.code.last_read[vreg.vreg()] = self.code.instructions.len() as u32;
-        self.code.read_counts[vreg.vreg()] += 1;
         vreg
     }
 
     fn new_vreg(&mut self, class: RegClass) -> VReg {
         self.code.last_read.push(0);
-        self.code.read_counts.push(0);
         self.code.classes.push(class);
         VReg::new(self.code.last_read.len() - 1, class)
     }

@@ -3,7 +3,7 @@
 //! regalloc2 stores a value again each time it leaves a register, and carries it through registers that no instruction
 //! reads. It only notices within a block.
 
-use regalloc2::{Allocation, Edit, Inst, OperandKind, Output, PReg};
+use regalloc2::{Allocation, Edit, Inst, OperandKind, Output, PReg, ProgPoint};
 use smallvec::SmallVec;
 
 use super::code::Code;
@@ -82,11 +82,9 @@ impl Moves {
             effect
         }));
         self.moves.clear();
-        self.moves.extend(output.edits.iter().map(|&(point, Edit::Move { from, to })| Move {
-            from,
-            to,
-            before: point.inst().0,
-            is_needed: true,
+        self.moves.extend(output.edits.iter().map(|&(point, Edit::Move { from, to })| {
+            let before = point.inst().0 + u32::from(point != ProgPoint::before(point.inst()));
+            Move { from, to, before, is_needed: true }
         }));
         self.keep_needed();
         if output.num_spillslots > 0 {
