@@ -31,8 +31,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub use adlc_ir::{Pos, Prim};
 pub use arithmetic::{BinaryOp, UnaryOp};
 
-pub use crate::kernel::{Access, Arg, ArgType, Definition, Kernel, Scalar};
 use crate::kernel::Files;
+pub use crate::kernel::{Access, Arg, ArgType, Definition, Kernel, Scalar};
 use crate::{BuildError, Element, Location};
 use adlc_ir::{Parameter, Signature};
 use control::Construct;

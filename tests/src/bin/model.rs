@@ -135,8 +135,8 @@ fn places<'a>(mut memory: &'a mut [u8], inputs: &Inputs) -> Vec<&'a mut [u8]> {
 
 /// The estimate of the main loop, in a method of one loop that is vectorised.
 fn main_loop(compiled: &Compiled) -> Option<&LoopEstimate> {
-    let main = compiled.loops.iter().max_by_key(|estimate| (estimate.bytes_moved, estimate.instructions));
-    main.filter(|_| compiled.remarks.len() == 1 && adlc_tests::is_vectorized(compiled))
+    let [only] = &compiled.remarks[..] else { return None };
+    compiled.main_loop(only.pos).filter(|_| adlc_tests::is_vectorized(compiled))
 }
 
 /// How often each loop of a function is entered or repeated, by interpreting a copy that counts.
