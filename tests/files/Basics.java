@@ -22,7 +22,7 @@ public class Basics {
 
     static void storeSometimes(int[] a, int[] out) {
         for (int i = 0; i < out.length; i++) { // all: vectorised
-            if (a[i] > 0) out[i] = a[i]; // v2: pcmpgtd; v3 v4: vpcmpgtd
+            if (a[i] > 0) out[i] = a[i]; // v2: pcmpgtd; v3: vpcmpgtd; v4: vmovdqu32
         }
     }
 

@@ -76,5 +76,8 @@ fn shrinking_keeps_only_what_fails() {
             && source.contains("^ k")
     };
     let smallest = shrink::shrink(source, fails);
-    assert!(smallest.contains("f(int[] a, int k)") && smallest.contains("a[1] = (1 ^ k);"), "{smallest}");
+    assert!(
+        smallest.contains("f(int k)") && smallest.contains(" = (1 ^ k);") && !smallest.contains("= 3"),
+        "{smallest}"
+    );
 }
