@@ -19,8 +19,8 @@
 pub mod calibrate;
 mod compile;
 mod compiled;
-pub mod expand;
 pub mod dynamic;
+pub mod expand;
 mod jit;
 mod kernel;
 mod listing;
@@ -32,12 +32,12 @@ pub mod ruletest;
 pub mod typed;
 
 pub use adlc_arch::{Cpu, CpuError, Level, Target};
+pub use adlc_ir as ir;
 pub use compile::Compiler;
 pub use compiled::{Compiled, Error, LoopEstimate, Trace};
 pub use jit::{CodePages, Executable, Trap};
-pub use adlc_ir as ir;
 pub use kernel::{BuildError, CallError, Element, Location, MAX_SLICE_LENGTH};
-pub use typed::Kernel;
 pub use listing::{Line, Listing};
 pub use object_file::ObjectFile;
 pub use options::{Entry, Options, Phase};
+pub use typed::Kernel;

@@ -65,4 +65,14 @@ public class Regressions {
         }
         return best;
     }
+
+    static void elementLoadedAfterItsStore(int[] out) {
+        for (int i = 0; i < out.length / 4; i++) {
+            for (int t = 0; t < i; t++) {
+                out[i * 4] = 1;
+                out[7] = i;
+                out[2] = out[3] + out[i * 4];
+            }
+        }
+    }
 }

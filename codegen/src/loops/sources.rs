@@ -100,16 +100,16 @@ impl Plan {
         let current =
             loaded_at.map_or_else(|| f.pinned(Op::Load, cell.ty, &[address], cell.alias_class), |_| cell.value);
         let (mut next, mut stored) = (current, false);
-        for (_, step) in self.body.staying() {
+        for (at, step) in self.body.staying() {
             match &step.action {
                 Action::Store(store) if store.same_element(&cell) => {
                     (next, stored) = (f.choose(step.when, store.value, next), true);
                 }
-                Action::Load(load)
-                    if load.same_element(&cell) && (load.value != current || stored && loaded_at.is_none()) =>
-                {
+                Action::Load(load) if load.same_element(&cell) && load.value != current => {
                     return false;
                 }
+                // The carried value is the element as the iteration starts.
+                _ if stored && loaded_at == Some(at) => return false,
                 _ => {}
             }
         }
