@@ -28,6 +28,8 @@ const CHAIN_SLACK: f32 = 1.5;
 /// Vector code must save this share of the scalar time, since the model is rough and vectors take longer to set up.
 const LEAST_GAIN: f32 = 0.15;
 const SCALAR_OVERHEAD: f32 = 1.4;
+/// Filling lanes one by one takes longer than modelled, and the narrowest registers win little of that back.
+const NARROW_BY_LANE_SHARE: f32 = 0.7;
 
 pub struct Shape {
     pub layout: Layout,
@@ -272,7 +274,7 @@ impl Context<'_> {
         most_lanes: u32,
     ) -> Result<Shape, Obstacle> {
         let (plan, times) = (&*self.plan, self.time(single));
-        self.check_gain(times.cycles / layout.lanes as f32)?;
+        self.check_gain(layout, times.cycles)?;
         let (tail, in_pairs) = self.choose_tail(layout, most_lanes);
 
         let (nested, shares_test) = (!plan.body.inner_loops.is_empty(), single.code.hit.is_some());
@@ -310,7 +312,7 @@ impl Context<'_> {
         Ok(Shape { layout, unroll, jams, shares_test, tail, in_pairs, aligned, cycles })
     }
 
-    fn check_gain(&self, cycles_per_iteration: f32) -> Result<(), Obstacle> {
+    fn check_gain(&self, layout: Layout, window_cycles: f32) -> Result<(), Obstacle> {
         let (plan, pos) = (&*self.plan, self.plan.body.pos);
         if self.usage.all_bits == 0 {
             let serial = plan.first_serial().map(|at| plan.serial_obstacle(self.f, at));
@@ -322,8 +324,14 @@ impl Context<'_> {
         }
         let scalar = plan.scalar_cycles(self.f, self.target);
         // Scalar code needs moves that the estimate leaves out, and so does code that fills lanes one by one.
-        let throughput = scalar.throughput * if self.usage.by_lane_memory { 1.0 } else { SCALAR_OVERHEAD };
-        if cycles_per_iteration <= throughput.max(scalar.recurrence) * (1.0 - LEAST_GAIN) {
+        let weight = match self.usage.by_lane_memory {
+            false => SCALAR_OVERHEAD,
+            true if layout.register_bits > BLOCK_BITS => 1.0,
+            true => NARROW_BY_LANE_SHARE,
+        };
+        if window_cycles / layout.lanes as f32
+            <= (scalar.throughput * weight).max(scalar.recurrence) * (1.0 - LEAST_GAIN)
+        {
             return Ok(());
         }
         Err(plan.first_serial().map_or(Obstacle { pos, reason: Reason::NoGain }, |at| plan.serial_obstacle(self.f, at)))
