@@ -75,4 +75,22 @@ public class Regressions {
             }
         }
     }
+
+    static int firstMatchIndexesALoad(short[] a, int at) {
+        for (int i = a.length - 1; i >= 0; i--) if (at != 0 && i < a[at]) at = i;
+        return at;
+    }
+
+    static int firstMatchIndexesTwoLoads(int[] a, int[] b, int at) {
+        for (int i = 0; i < b.length; i++) if (at != 1 && b[i] < a[b[at] & 7]) at = i;
+        return at;
+    }
+
+    static int flagIndexesALoadAfterAStore(int[] a, int[] out, int at) {
+        for (int i = 0; i < out.length; i++) {
+            out[i] = a[at & 3];
+            if (at > 2 && i > a[at & 1]) at = i & 7;
+        }
+        return at;
+    }
 }

@@ -5,8 +5,9 @@
 
 use adlc_ir::{Function, Op, Stmt, Type, Value};
 
-use super::body::{Action, Body, Step};
+use super::body::{Access, Action, Body, Step};
 use super::facts::{Facts, MEMORY};
+use super::flatten::element;
 use super::logic::{conjuncts, implies};
 use super::nodes::{Nodes, Rewriter};
 use super::recurrence::Update;
@@ -70,6 +71,20 @@ impl Body {
         self.bail_if(f.test(Op::Lt, init, zero));
     }
 
+    /// Gives a new node to each load whose address `frozen` changes. One that becomes invariant is hoisted as it stands.
+    fn move_loads(&mut self, f: &mut Function, frozen: &mut Rewriter) {
+        for step in &mut self.steps {
+            let Action::Load(load) = &mut step.action else { continue };
+            let [array, index] = [load.array, load.index].map(|value| frozen.rewrite(f, value));
+            if (array, index) != (load.array, load.index) {
+                let address = element(f, &Access { array, index, ..*load });
+                f.set_pos(load.pos);
+                let moved = f.pinned(Op::Load, load.ty, &[address], load.alias_class);
+                frozen.bind(std::mem::replace(&mut load.value, moved), moved);
+            }
+        }
+    }
+
     fn freeze_flag(&mut self, f: &mut Function, at: usize) -> Option<()> {
         let (flag, mut facts) = (self.variables[at], self.facts_about(f, at));
         let update = Update::of(f, &mut facts, flag, 1)?;
@@ -84,6 +99,7 @@ impl Body {
 
         let mut frozen = Rewriter::new();
         frozen.bind(flag.current, flag.init);
+        self.move_loads(f, &mut frozen);
         self.rewrite(f, &mut frozen);
         let changes =
             if f.ty(flag.current) == Type::BOOL { f.binary(Op::Xor, flag.next, flag.init) } else { update.when };
