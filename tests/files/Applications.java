@@ -475,7 +475,7 @@ public class Applications {
     }
 
     static void lutText(byte[] text, byte[] table, byte[] out) {
-        for (int i = 0; i < text.length; i++) out[i] = table[(text[i] - 32) >> 1]; // all: vectorised
+        for (int i = 0; i < text.length; i++) out[i] = table[(text[i] - 32) >> 1]; // v3 v4: vectorised
     }
 
     static int sumStride(int[] a, int off) {
@@ -485,7 +485,7 @@ public class Applications {
     }
 
     static void gatherInt(int[] a, int[] idx, int[] out) {
-        for (int i = 0; i < a.length; i++) out[i] = a[idx[i]] + 1; // all: vectorised
+        for (int i = 0; i < a.length; i++) out[i] = a[idx[i]] + 1; // v3 v4: vectorised
     }
 
     static void rowMax(float[] m, float[] out, int side) {
