@@ -11,7 +11,7 @@ use crate::loops::nodes::Nodes;
 
 impl Context<'_> {
     /// Whether a packed store can do without a mask. Its surplus lanes then spill over elements that later iterations
-    /// will store, which a first pass shows by counting them. So nothing may end the loop early or change that count.
+    /// will store, which a first pass shows by counting some. So nothing may end the loop early or change that count.
     pub fn may_count_ahead(&self, lane: Type) -> bool {
         let plan = &*self.plan;
         let counts =
@@ -26,7 +26,8 @@ impl Context<'_> {
             && plan.counter_limits.is_empty()
     }
 
-    /// Counts what the whole windows of the loop will pack, if the store needs that.
+    /// Counts back from the end to the last window from which a whole vector is still packed, if the store needs that.
+    /// The windows before it may spill.
     pub fn count_ahead(&mut self, layout: Layout, start: &State) {
         let store = self
             .plan
@@ -35,19 +36,22 @@ impl Context<'_> {
             .iter()
             .find(|store| store.is_store && !self.has_masked(Op::StoreMasked, store.access.ty));
         let Some(counter) = store.and_then(|store| store.counter) else { return };
-        let inits =
-            Values::from_slice(&[self.f.long(0), self.f.resized(self.plan.carried[counter].init, Type::I64, true)]);
-        let (repeat, finished) = (self.f.label_for(&inits), self.f.label_for(&inits[1..]));
+        let lanes = i64::from(layout.lanes);
+        let whole_windows = self.f.with_int(Op::And, self.plan.trips, -lanes);
+        let inits = Values::from_slice(&[self.f.plus_int(whole_windows, -lanes), self.f.long(0)]);
+        let (repeat, finished) = (self.f.label_for(&inits), self.f.label_for(&inits[..1]));
         let (index, so_far) = (self.f[repeat].params[0], self.f[repeat].params[1]);
         let mut window = Window::new(self, layout, whole_window(layout, index), start);
         let counted = window.counted(counter);
-        let (mut stmts, f, lanes) = (window.loads.concat(), &mut *self.f, i64::from(layout.lanes));
-        let (nexts, last_start) = (
-            Values::from_slice(&[f.plus_int(index, lanes), f.plus(so_far, counted)]),
-            f.plus_int(self.plan.trips, -lanes),
-        );
-        let more = f.test(Op::Le, nexts[0], last_start);
-        stmts.extend([f.jump_if(more, repeat, nexts.clone()), Stmt::Jump { label: finished, args: nexts[1..].into() }]);
+        let (mut stmts, f) = (window.loads.concat(), &mut *self.f);
+        let nexts = Values::from_slice(&[f.plus_int(index, -lanes), f.plus(so_far, counted)]);
+        let (needed, found) = (f.long(lanes), Values::from_slice(&[index]));
+        let (enough, more) = (f.test(Op::Le, needed, nexts[1]), f.test(Op::Le, needed, index));
+        stmts.extend([
+            f.jump_if(enough, finished, found.clone()),
+            f.jump_if(more, repeat, nexts),
+            Stmt::Jump { label: finished, args: found },
+        ]);
         let repeated = Stmt::Loop { label: repeat, inits, body: f.new_region(stmts) };
         self.prelude.push(f.block(finished, vec![repeated]));
         self.spill_limit = Some(f[finished].params[0]);
@@ -121,13 +125,9 @@ impl Window<'_, '_> {
             let [first, length] =
                 [first, self.cx.plan.lengths[&store.access.array]].map(|value| f.resized(value, Type::I64, false));
             let count = lanes.iter().fold(f.long(0), |total, &(_, count)| f.plus(total, count));
-            if let Some(reached) = self.cx.spill_limit {
-                let (so_far, lanes) = (
-                    f.resized(self.held[store.counter.unwrap_or_default()][0], Type::I64, true),
-                    self.layout.lanes.into(),
-                );
-                let [spilled, end] = [so_far, first].map(|start| f.plus_int(start, lanes));
-                conds.extend([f.test(Op::Le, spilled, reached), f.test(Op::LeU, end, length)]);
+            if let Some(limit) = self.cx.spill_limit {
+                let end = f.plus_int(first, self.layout.lanes.into());
+                conds.extend([f.test(Op::Lt, self.at.index, limit), f.test(Op::LeU, end, length)]);
             } else if self.cx.plan.counter_falls(&store) {
                 let room = f.plus_int(first, 1);
                 conds.extend([f.test(Op::LeU, count, room), f.test(Op::LtU, first, length)]);

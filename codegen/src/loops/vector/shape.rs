@@ -130,7 +130,11 @@ impl Context<'_> {
         self.scrambled = self.may_scramble();
         let register_bits = self.target.vector_bits();
         let (most_lanes, pos) = self.most_lanes();
-        let lanes = (register_bits / self.plan.narrowest_bits())
+        // A packed store of few lanes is mostly tests and counters, which two registers can share.
+        let packs = self.plan.memory.indexed.iter().any(|indexed| indexed.is_store);
+        let shares = packs && register_bits == BLOCK_BITS && self.plan.narrowest_bits() == 32;
+        let window_bits = register_bits << u32::from(shares);
+        let lanes = (window_bits / self.plan.narrowest_bits())
             .min(1 << most_lanes.ilog2())
             .min(limits.lanes.unwrap_or(u32::MAX));
         let turns = self.plan.carried.iter().map(|carried| carried.turn.1).max().unwrap_or(1);
@@ -146,7 +150,7 @@ impl Context<'_> {
         // Elements that are only loaded and widened need not fill a register.
         let working = 1 << self.usage.working_bits.trailing_zeros().min(6);
         let widest = widest(self.usage.all_bits);
-        let lanes = lanes.min(register_bits / working).min(MOST_PARTS * register_bits / widest).max(turns);
+        let lanes = lanes.min(window_bits / working).min(MOST_PARTS * register_bits / widest).max(turns);
         let fitted = Layout { lanes, register_bits: register_bits.min(lanes * widest).max(BLOCK_BITS), ..layout };
         if fitted != layout && self.usage.working_bits != 0 {
             (layout, self.usage) = (fitted, usage);

@@ -56,7 +56,7 @@ pub struct Context<'a> {
     /// The loop being made, if any, and the ramps that it carries in parameters of its label.
     pub repeat: Option<Label>,
     pub ramps: Vec<(Ramp, Value)>,
-    /// Where packed stores have no mask, a count that the counter is sure to reach.
+    /// Where packed stores have no mask, the iteration before which their surplus lanes are sure to be overwritten.
     pub spill_limit: Option<Value>,
     pub usage: Usage,
 }
