@@ -5,7 +5,7 @@ use adlc_ir::{Function, Label, Op, Stmt, Type, Value, Values};
 use super::body::{Access, Action, Variable};
 use super::carried::{Carried, Class, Origin};
 use super::facts::MOST_CARRIED;
-use super::flatten::element;
+use super::flatten::{element, load_element};
 use super::logic::equivalent;
 use super::nodes::{Nodes, Rewriter};
 use super::plan::Plan;
@@ -107,9 +107,8 @@ impl Plan {
         }
         for load in self.memory.streams.iter().flat_map(|stream| &stream.loads) {
             let access = Access { index: rewriter.rewrite(f, load.access.index), ..load.access };
-            let address = element(f, &access);
             f.set_pos(access.pos);
-            let loaded = f.pinned(Op::Load, access.ty, &[address], access.alias_class);
+            let loaded = load_element(f, &access);
             rewriter.bind(access.value, loaded);
             stmts.push(Stmt::Eval(loaded));
         }

@@ -7,7 +7,7 @@ use adlc_ir::{Function, Op, Stmt, Type, Value};
 
 use super::body::{Access, Action, Body, Step};
 use super::facts::{Facts, MEMORY};
-use super::flatten::element;
+use super::flatten::load_element;
 use super::logic::{conjuncts, implies};
 use super::nodes::{Nodes, Rewriter};
 use super::recurrence::Update;
@@ -77,9 +77,8 @@ impl Body {
             let Action::Load(load) = &mut step.action else { continue };
             let [array, index] = [load.array, load.index].map(|value| frozen.rewrite(f, value));
             if (array, index) != (load.array, load.index) {
-                let address = element(f, &Access { array, index, ..*load });
                 f.set_pos(load.pos);
-                let moved = f.pinned(Op::Load, load.ty, &[address], load.alias_class);
+                let moved = load_element(f, &Access { array, index, ..*load });
                 frozen.bind(std::mem::replace(&mut load.value, moved), moved);
             }
         }

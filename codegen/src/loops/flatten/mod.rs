@@ -270,10 +270,7 @@ impl Flattener<'_> {
             }
         }
         self.f.set_pos(access.pos);
-        access.value = known.unwrap_or_else(|| {
-            let address = element(self.f, &access);
-            self.f.pinned(Op::Load, access.ty, &[address], access.alias_class)
-        });
+        access.value = known.unwrap_or_else(|| load_element(self.f, &access));
         // A repeated load stays a step, so that the overlap guards cover the stores that it has crossed.
         if known.is_none() || reloaded {
             self.push(Action::Load(access), when);
@@ -293,4 +290,10 @@ pub fn first_exit<'a>(f: &Function, stmts: &'a [Stmt]) -> Option<(Value, Stmt, &
 pub fn element(f: &mut Function, access: &Access) -> Value {
     let size = access.ty.bytes().ilog2().into();
     f.make(adlc_ir::Node::new(Op::Element, adlc_ir::Type::I64, &[access.array, access.index], size))
+}
+
+/// A new load of the element that an access names.
+pub fn load_element(f: &mut Function, access: &Access) -> Value {
+    let address = element(f, access);
+    f.pinned(Op::Load, access.ty, &[address], access.alias_class)
 }
