@@ -20,6 +20,10 @@ mod source;
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
 
+/// It also replaces C's `malloc`, which tree-sitter calls for every node.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Compiles loops written in Java to vector code for x86-64.
 #[derive(Parser)]
 #[command(version, propagate_version = true, after_help = AFTER_HELP)]
