@@ -1,19 +1,23 @@
 //! A function and its arenas.
 
+use std::hash::BuildHasher;
 use std::ops::{Index, IndexMut};
-use std::sync::Arc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::eval::Datum;
+use crate::pool::Pool;
 use crate::{Fault, FaultId, FaultKind, Label, LabelData, Node, Op, Pos, Region, Signature, Stmt, Type, Value};
 
 /// The lanes of a constant, each as [`Type::wrap`] gives it.
 pub type Lanes = SmallVec<[i64; 64]>;
 
-/// Room for a typical kernel, so that the arenas seldom grow.
-const TYPICAL_NODES: usize = 112;
+/// Room for a typical kernel once it is vectorised and legal, so that the arenas seldom grow.
+const TYPICAL_NODES: usize = 896;
+const TYPICAL_REGIONS: usize = 40;
+const TYPICAL_LABELS: usize = 24;
 
 /// A function: pure nodes that float, and regions of statements that use them.
 #[derive(Clone, Debug)]
@@ -28,12 +32,12 @@ pub struct Function {
     pub reassociate: bool,
     nodes: Vec<Node>,
     positions: Vec<Pos>,
-    interned: FxHashMap<Node, Value>,
+    /// The pure values, by the hashes of their nodes.
+    interned: HashTable<Value>,
     regions: Vec<Vec<Stmt>>,
     labels: Vec<LabelData>,
     faults: Vec<Fault>,
-    pool: Vec<Arc<[u8]>>,
-    pool_indices: FxHashMap<Arc<[u8]>, usize>,
+    pool: Pool,
     current_pos: Pos,
     /// How many rewrites of the simplifier are under way, each inside the last.
     pub(crate) rewrite_depth: u32,
@@ -42,7 +46,7 @@ pub struct Function {
 impl Function {
     /// A function with an empty body.
     pub fn new(name: impl Into<String>, signature: Signature) -> Function {
-        let mut regions = Vec::with_capacity(16);
+        let mut regions = Vec::with_capacity(TYPICAL_REGIONS);
         regions.push(Vec::new());
         Function {
             name: name.into(),
@@ -51,12 +55,11 @@ impl Function {
             reassociate: false,
             nodes: Vec::with_capacity(TYPICAL_NODES),
             positions: Vec::with_capacity(TYPICAL_NODES),
-            interned: FxHashMap::with_capacity_and_hasher(TYPICAL_NODES, FxBuildHasher),
+            interned: HashTable::with_capacity(TYPICAL_NODES),
             regions,
-            labels: Vec::with_capacity(8),
+            labels: Vec::with_capacity(TYPICAL_LABELS),
             faults: Vec::with_capacity(8),
-            pool: Vec::new(),
-            pool_indices: FxHashMap::default(),
+            pool: Pool::default(),
             current_pos: Pos::default(),
             rewrite_depth: 0,
         }
@@ -69,16 +72,19 @@ impl Function {
     }
 
     /// The number of values made so far, used or not.
+    #[inline]
     pub fn value_count(&self) -> usize {
         self.nodes.len()
     }
 
     /// The number of labels made so far.
+    #[inline]
     pub fn label_count(&self) -> usize {
         self.labels.len()
     }
 
     /// The number of regions made so far.
+    #[inline]
     pub fn region_count(&self) -> usize {
         self.regions.len()
     }
@@ -89,16 +95,19 @@ impl Function {
     }
 
     /// Where the source first computes a value.
+    #[inline]
     pub fn pos(&self, value: Value) -> Pos {
         self.positions[value.index()]
     }
 
     /// Sets the position of the nodes and labels made next.
+    #[inline]
     pub fn set_pos(&mut self, pos: Pos) {
         self.current_pos = pos;
     }
 
     /// The position last set.
+    #[inline]
     pub fn current_pos(&self) -> Pos {
         self.current_pos
     }
@@ -110,16 +119,21 @@ impl Function {
     }
 
     /// As [`Function::pure`], for a node that has an immediate.
+    #[inline]
     pub fn make(&mut self, node: Node) -> Value {
         debug_assert!(node.is_pure(), "{} is not pure", node.op);
         crate::simplify::simplify(self, node)
     }
 
     /// The value of exactly this pure node, not simplified.
+    #[inline]
     pub fn intern(&mut self, node: Node) -> Value {
-        let next = Value::new(self.nodes.len());
-        let value = *self.interned.entry(node).or_insert(next);
-        if value == next { self.push(node) } else { value }
+        let hash = FxBuildHasher.hash_one(node);
+        self.find_hashed(hash, &node).unwrap_or_else(|| {
+            let value = self.push(node);
+            self.interned.insert_unique(hash, value, |known| FxBuildHasher.hash_one(self.nodes[known.index()]));
+            value
+        })
     }
 
     /// A new load or store. The caller places it with a [`Stmt::Eval`].
@@ -130,17 +144,24 @@ impl Function {
 
     /// The value of this pure node, if it has been made.
     pub(crate) fn find(&self, node: Node) -> Option<Value> {
-        self.interned.get(&node).copied()
+        self.find_hashed(FxBuildHasher.hash_one(node), &node)
+    }
+
+    #[inline]
+    fn find_hashed(&self, hash: u64, node: &Node) -> Option<Value> {
+        self.interned.find(hash, |&known| self[known] == *node).copied()
     }
 
     pub(crate) fn redefine(&mut self, value: Value, node: Node) {
         self.nodes[value.index()] = node;
     }
 
+    #[inline]
     pub(crate) fn push(&mut self, node: Node) -> Value {
+        let value = Value::new(self.nodes.len());
         self.nodes.push(node);
         self.positions.push(self.current_pos);
-        Value::new(self.nodes.len() - 1)
+        value
     }
 
     /// A constant, wrapped to its type and repeated in each lane of a vector. Floats and masks take their bits.
@@ -156,6 +177,7 @@ impl Function {
     }
 
     /// A constant of type `BOOL`.
+    #[inline]
     pub fn bool(&mut self, value: bool) -> Value {
         self.int(Type::BOOL, value.into())
     }
@@ -166,13 +188,17 @@ impl Function {
         if ty.is_mask() {
             return self.int(ty, lanes.iter().rev().fold(0, |bits, lane| bits << 1 | lane & 1));
         }
-        if lanes.iter().all(|&lane| ty.wrap(lane) == ty.wrap(lanes[0])) {
+        if lanes.iter().all(|&lane| ty.wrap(lane ^ lanes[0]) == 0) {
             return self.int(ty, lanes[0]);
         }
+        // Each lane is written as a whole word, whose excess the next lane overwrites.
         let size = ty.lane().bytes() as usize;
-        let bytes: SmallVec<[u8; 64]> =
-            lanes.iter().flat_map(|lane| lane.to_le_bytes().into_iter().take(size)).collect();
-        let node = self.pool_node(Op::Literal, ty, &bytes);
+        let mut bytes = SmallVec::<[u8; 128]>::from_elem(0, lanes.len() * size + 8);
+        let image = &mut bytes[..];
+        for (at, lane) in lanes.iter().enumerate() {
+            image[at * size..][..8].copy_from_slice(&lane.to_le_bytes());
+        }
+        let node = self.pool_node(Op::Literal, ty, &image[..lanes.len() * size]);
         self.intern(node)
     }
 
@@ -183,19 +209,14 @@ impl Function {
     }
 
     pub(crate) fn pool_node(&mut self, op: Op, ty: Type, bytes: &[u8]) -> Node {
-        let index = self.pool_indices.get(bytes).copied().unwrap_or_else(|| {
-            let bytes = Arc::<[u8]>::from(bytes);
-            self.pool_indices.insert(bytes.clone(), self.pool.len());
-            self.pool.push(bytes);
-            self.pool.len() - 1
-        });
-        Node::new(op, ty, &[], index as i64)
+        Node::new(op, ty, &[], self.pool.intern(bytes) as i64)
     }
 
     /// The bytes of a `Literal`, or those that a `Data` node points to.
+    #[inline]
     pub fn bytes(&self, value: Value) -> &[u8] {
         debug_assert!(matches!(self[value].op, Op::Literal | Op::Data));
-        &self.pool[self[value].imm as usize]
+        self.pool.get(self[value].imm as usize)
     }
 
     /// The immediate of a `Const`, or of the `Const` in a `Splat`.
@@ -219,15 +240,22 @@ impl Function {
     /// Whether every lane of a value is known.
     #[inline]
     pub fn is_constant(&self, value: Value) -> bool {
-        self[value].op == Op::Literal || self.as_int(value).is_some()
+        let node = &self[value];
+        matches!(node.op, Op::Const | Op::Literal)
+            || node.op == Op::Splat && node.ty.is_vector() && self[node.args[0]].op == Op::Const
     }
 
     /// The lanes of any constant: the inverse of [`Function::literal`].
     pub fn as_lanes(&self, value: Value) -> Option<Lanes> {
         let Node { op, ty, .. } = self[value];
         if op == Op::Literal {
-            let lane = |bytes: &[u8]| ty.wrap(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | i64::from(byte)));
-            return Some(self.bytes(value).chunks(ty.lane().bytes() as usize).map(lane).collect());
+            let bytes = self.bytes(value);
+            return Some(match ty.lane_bits() {
+                8 => lanes_of::<1>(ty, bytes),
+                16 => lanes_of::<2>(ty, bytes),
+                32 => lanes_of::<4>(ty, bytes),
+                _ => lanes_of::<8>(ty, bytes),
+            });
         }
         let bits = self.as_int(value)?;
         Some((0..ty.lanes()).map(|lane| if ty.is_mask() { bits >> lane & 1 } else { bits }).collect())
@@ -299,6 +327,16 @@ impl Function {
             stmt.regions().for_each(|nested| self.walk(nested, visit));
         }
     }
+}
+
+/// Reads lanes of `SIZE` bytes.
+fn lanes_of<const SIZE: usize>(ty: Type, bytes: &[u8]) -> Lanes {
+    let lane = |bytes: &[u8; SIZE]| {
+        let mut word = [0; 8];
+        word[..SIZE].copy_from_slice(bytes);
+        ty.wrap(i64::from_le_bytes(word))
+    };
+    bytes.as_chunks().0.iter().map(lane).collect()
 }
 
 macro_rules! arena {

@@ -37,6 +37,7 @@ pub mod eval;
 mod function;
 mod interpret;
 mod node;
+mod pool;
 mod print;
 mod signature;
 mod simplify;

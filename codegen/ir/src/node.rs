@@ -1,5 +1,7 @@
 //! Values and the nodes that define them.
 
+use std::hash::{Hash, Hasher};
+
 use crate::{Op, Type};
 
 /// Declares an index into one of a function's arenas.
@@ -11,11 +13,13 @@ macro_rules! arena_id {
 
         impl $name {
             /// The id at `index` in its arena.
+            #[inline]
             pub const fn new(index: usize) -> Self {
                 Self(index as u32)
             }
 
             /// The position in its arena.
+            #[inline]
             pub const fn index(self) -> usize {
                 self.0 as usize
             }
@@ -47,7 +51,7 @@ impl Value {
 }
 
 /// An operator applied to operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Node {
     /// The operator.
     pub op: Op,
@@ -66,6 +70,17 @@ pub struct Node {
     /// | `Param` | The label's index |
     /// | Loads and stores | The alias class. Different classes never overlap; class 0 is `Data` |
     pub imm: i64,
+}
+
+/// Three words rather than a field at a time, since every node that is made is hashed.
+impl Hash for Node {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let [a, b, c] = self.args.map(|arg| u64::from(arg.0));
+        state.write_u64(a | b << 32);
+        state.write_u64(c | (self.op as u64) << 32 | u64::from(self.ty.code()) << 48);
+        state.write_i64(self.imm);
+    }
 }
 
 impl Node {

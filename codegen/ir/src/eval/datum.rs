@@ -10,7 +10,8 @@ use std::fmt;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Datum {
     ty: Type,
-    bytes: [u8; 64],
+    /// Zero past the type's size, with room to read or write any lane as a whole word.
+    bytes: [u8; 72],
     /// One bit a byte; for truth, one bit a lane.
     unspecified: u64,
 }
@@ -23,7 +24,7 @@ impl Datum {
 
     /// A value from its image in memory. Missing bytes are zero, and bits beyond the type are dropped.
     pub fn from_bytes(ty: Type, bytes: &[u8]) -> Self {
-        let mut datum = Self { ty, bytes: [0; 64], unspecified: 0 };
+        let mut datum = Self { ty, bytes: [0; 72], unspecified: 0 };
         let size = datum.size().min(bytes.len());
         datum.bytes[..size].copy_from_slice(&bytes[..size]);
         if ty.bits() < 8 {
@@ -41,11 +42,12 @@ impl Datum {
     pub(super) fn from_partial_lanes(ty: Type, mut lane: impl FnMut(usize) -> Option<i64>) -> Self {
         let mut datum = Self::from_bytes(ty, &[]);
         let size = datum.lane_size();
+        let kept = u64::MAX >> (64 - 8 * size.max(1));
         for i in 0..datum.lane_count() {
             match lane(i) {
                 None => datum.unspecified |= datum.lane_flags(i),
                 Some(value) if datum.is_truth() => datum.bytes[i / 8] |= (value as u8 & 1) << (i % 8),
-                Some(value) => datum.bytes[i * size..][..size].copy_from_slice(&value.to_le_bytes()[..size]),
+                Some(value) => datum.bytes[i * size..][..8].copy_from_slice(&(value as u64 & kept).to_le_bytes()),
             }
         }
         datum
@@ -63,20 +65,22 @@ impl Datum {
 
     /// A scalar, or the bits of a mask.
     pub fn imm(&self) -> i64 {
-        if self.is_truth() { self.word(0, 8) } else { self.lane(0) }
+        if self.is_truth() { self.word(0) } else { self.lane(0) }
     }
 
     /// The number of lanes.
+    #[inline]
     pub fn lane_count(&self) -> usize {
         self.ty.lanes() as usize
     }
 
     /// Lane `i`. An unspecified lane reads as zero.
+    #[inline]
     pub fn lane(&self, i: usize) -> i64 {
         if self.is_truth() {
             return i64::from(self.bytes[i / 8] >> (i % 8) & 1);
         }
-        self.ty.wrap(self.word(i * self.lane_size(), self.lane_size()))
+        self.ty.wrap(self.word(i * self.lane_size()))
     }
 
     /// Whether lane `i` of either kind of mask is on.
@@ -85,6 +89,7 @@ impl Datum {
     }
 
     /// Lane `i`, unless it may hold any value.
+    #[inline]
     pub fn specified(&self, i: usize) -> Option<i64> {
         (self.unspecified & self.lane_flags(i) == 0).then(|| self.lane(i))
     }
@@ -108,6 +113,7 @@ impl Datum {
         result
     }
 
+    #[inline]
     fn is_truth(&self) -> bool {
         self.ty.lane() == Type::BOOL
     }
@@ -116,18 +122,19 @@ impl Datum {
         self.ty.bytes() as usize
     }
 
+    #[inline]
     fn lane_size(&self) -> usize {
         if self.is_truth() { 1 } else { self.ty.lane_bits() as usize / 8 }
     }
 
+    #[inline]
     fn lane_flags(&self, i: usize) -> u64 {
         ((1 << self.lane_size()) - 1) << (i * self.lane_size())
     }
 
-    fn word(&self, start: usize, size: usize) -> i64 {
-        let mut word = [0; 8];
-        word[..size].copy_from_slice(&self.bytes[start..][..size]);
-        i64::from_le_bytes(word)
+    #[inline]
+    fn word(&self, start: usize) -> i64 {
+        i64::from_le_bytes(*self.bytes[start..].first_chunk().expect("there is room for a word"))
     }
 }
 

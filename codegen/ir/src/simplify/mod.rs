@@ -20,22 +20,25 @@ use crate::{Function, Node, Op, Value};
 const MAX_REWRITE_DEPTH: u32 = 6;
 
 pub(crate) fn simplify(f: &mut Function, mut node: Node) -> Value {
-    if node.args().is_empty() || node.op == Op::Element {
-        return f.intern(node);
-    }
-    if node.op.is_commutative() {
-        let rank = |value: Value| (f.is_constant(value), value);
-        if rank(node.args[0]) > rank(node.args[1]) {
-            node.args.swap(0, 1);
+    let [a, b, _] = node.args;
+    if a != Value::NONE && node.op != Op::Element {
+        let mut starts_constant = f.is_constant(a);
+        if node.op.is_commutative() {
+            let ends_constant = f.is_constant(b);
+            [node.args[0], node.args[1]] = if (starts_constant, a) > (ends_constant, b) { [b, a] } else { [a, b] };
+            starts_constant &= ends_constant;
+        }
+        if f.rewrite_depth < MAX_REWRITE_DEPTH {
+            f.rewrite_depth += 1;
+            let folded = if starts_constant { fold(f, &node) } else { None };
+            let simpler = folded.or_else(|| apply_rules(f, &node));
+            f.rewrite_depth -= 1;
+            if let Some(simpler) = simpler {
+                return simpler;
+            }
         }
     }
-    let mut simpler = None;
-    if f.rewrite_depth < MAX_REWRITE_DEPTH {
-        f.rewrite_depth += 1;
-        simpler = convert::of_splat(f, &node).or_else(|| fold(f, &node)).or_else(|| apply_rules(f, &node));
-        f.rewrite_depth -= 1;
-    }
-    simpler.unwrap_or_else(|| f.intern(node))
+    f.intern(node)
 }
 
 fn apply_rules(f: &mut Function, node: &Node) -> Option<Value> {
@@ -47,26 +50,37 @@ fn apply_rules(f: &mut Function, node: &Node) -> Option<Value> {
         Op::Select => select::select(f, node),
         Op::SExt | Op::ZExt | Op::Trunc => convert::change_width(f, node),
         Op::FloatCast => convert::float_cast(f, node),
-        Op::Bitcast | Op::Resize | Op::High | Op::Concat | Op::Extract => convert::rearrange(f, node),
-        op if op.is_compare() => compare::compare(f, node),
+        Op::Splat | Op::Broadcast | Op::Bitcast | Op::Resize | Op::High | Op::Concat | Op::Extract => {
+            convert::of_splat(f, node).or_else(|| convert::rearrange(f, node))
+        }
+        Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::LtU | Op::LeU => compare::compare(f, node),
         _ if node.ty.is_int() => arithmetic::integer(f, node),
         _ if node.ty.is_float() => arithmetic::float(f, node),
         _ => None,
     }
 }
 
-/// Evaluates a node whose operands are all constant.
+/// Evaluates a node whose first operand is constant, if the others are too.
 fn fold(f: &mut Function, node: &Node) -> Option<Value> {
-    let (op, ty, args) = (node.op, node.ty, node.args());
-    if !args.iter().all(|&arg| f.is_constant(arg)) || (op == Op::Splat && ty.is_vector()) {
+    let (op, ty, source) = (node.op, node.ty, f.ty(node.args[0]));
+    let is_uniform = ty.is_vector() && source.is_vector() && !op.is_compare() && op != Op::Select;
+    let scalar = |slot: usize| if node.args[slot] == Value::NONE { Some(0) } else { f.as_int(node.args[slot]) };
+    if op.is_lanewise()
+        && (ty.is_scalar() || is_uniform)
+        && let (Some(a), Some(b), Some(c)) = (scalar(0), scalar(1), scalar(2))
+    {
+        return Some(f.int(ty, eval::scalar(op, ty.lane(), source.lane(), [a, b, c])));
+    }
+    if !node.args().iter().all(|&arg| f.is_constant(arg)) || (op == Op::Splat && ty.is_vector()) {
         return None;
     }
-    let source = f.ty(args[0]);
-    let is_uniform = ty.is_vector() && source.is_vector() && !op.is_compare() && op != Op::Select;
-    if op.is_lanewise() && (ty.is_scalar() || is_uniform) && args.iter().all(|&arg| f.as_int(arg).is_some()) {
-        let scalars = std::array::from_fn(|slot| args.get(slot).and_then(|&arg| f.as_int(arg)).unwrap_or(0));
-        return Some(f.int(ty, eval::scalar(op, ty.lane(), source.lane(), scalars)));
-    }
+    convert::of_splat(f, node).or_else(|| fold_lanes(f, node))
+}
+
+/// Evaluates a node of constants lane by lane.
+#[inline(never)]
+fn fold_lanes(f: &mut Function, node: &Node) -> Option<Value> {
+    let (op, ty, args) = (node.op, node.ty, node.args());
     // A vector wider than any register has no `Datum`.
     if !ty.is_declared() || !args.iter().all(|&arg| f.ty(arg).is_declared()) {
         return None;
