@@ -1,13 +1,11 @@
 //! A function and its arenas.
 
-use std::hash::BuildHasher;
 use std::ops::{Index, IndexMut};
 
-use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::eval::Datum;
+use crate::interning::{IndexTable, Vacancy};
 use crate::pool::Pool;
 use crate::{Fault, FaultId, FaultKind, Label, LabelData, Node, Op, Pos, Region, Signature, Stmt, Type, Value};
 
@@ -15,7 +13,7 @@ use crate::{Fault, FaultId, FaultKind, Label, LabelData, Node, Op, Pos, Region, 
 pub type Lanes = SmallVec<[i64; 64]>;
 
 /// Room for a typical kernel once it is vectorised and legal, so that the arenas seldom grow.
-const TYPICAL_NODES: usize = 896;
+const TYPICAL_NODES: usize = 512;
 const TYPICAL_REGIONS: usize = 40;
 const TYPICAL_LABELS: usize = 24;
 
@@ -32,8 +30,8 @@ pub struct Function {
     pub reassociate: bool,
     nodes: Vec<Node>,
     positions: Vec<Pos>,
-    /// The pure values, by the hashes of their nodes.
-    interned: HashTable<Value>,
+    /// The pure ones among `nodes`.
+    interned: IndexTable,
     regions: Vec<Vec<Stmt>>,
     labels: Vec<LabelData>,
     faults: Vec<Fault>,
@@ -55,11 +53,11 @@ impl Function {
             reassociate: false,
             nodes: Vec::with_capacity(TYPICAL_NODES),
             positions: Vec::with_capacity(TYPICAL_NODES),
-            interned: HashTable::with_capacity(TYPICAL_NODES),
+            interned: IndexTable::with_capacity(TYPICAL_NODES),
             regions,
             labels: Vec::with_capacity(TYPICAL_LABELS),
             faults: Vec::with_capacity(8),
-            pool: Pool::default(),
+            pool: Pool::new(),
             current_pos: Pos::default(),
             rewrite_depth: 0,
         }
@@ -126,14 +124,15 @@ impl Function {
     }
 
     /// The value of exactly this pure node, not simplified.
-    #[inline]
+    #[inline(always)]
     pub fn intern(&mut self, node: Node) -> Value {
-        let hash = FxBuildHasher.hash_one(node);
-        self.find_hashed(hash, &node).unwrap_or_else(|| {
-            let value = self.push(node);
-            self.interned.insert_unique(hash, value, |known| FxBuildHasher.hash_one(self.nodes[known.index()]));
-            value
-        })
+        self.interned.find(&node, |index| &self.nodes[index]).map_or_else(|vacancy| self.add(vacancy, node), Value::new)
+    }
+
+    fn add(&mut self, vacancy: Vacancy, node: Node) -> Value {
+        let value = self.push(node);
+        self.interned.insert(vacancy, value.index(), |index| &self.nodes[index]);
+        value
     }
 
     /// A new load or store. The caller places it with a [`Stmt::Eval`].
@@ -144,12 +143,7 @@ impl Function {
 
     /// The value of this pure node, if it has been made.
     pub(crate) fn find(&self, node: Node) -> Option<Value> {
-        self.find_hashed(FxBuildHasher.hash_one(node), &node)
-    }
-
-    #[inline]
-    fn find_hashed(&self, hash: u64, node: &Node) -> Option<Value> {
-        self.interned.find(hash, |&known| self[known] == *node).copied()
+        self.interned.find(&node, |index| &self.nodes[index]).ok().map(Value::new)
     }
 
     pub(crate) fn redefine(&mut self, value: Value, node: Node) {
@@ -165,10 +159,18 @@ impl Function {
     }
 
     /// A constant, wrapped to its type and repeated in each lane of a vector. Floats and masks take their bits.
+    #[inline]
     pub fn int(&mut self, ty: Type, value: i64) -> Value {
-        let scalar = if ty.is_vector() { ty.lane() } else { ty };
-        let constant = self.intern(Node::new(Op::Const, scalar, &[], scalar.wrap(value)));
-        if ty.is_vector() { self.intern(Node::new(Op::Splat, ty, &[constant], 0)) } else { constant }
+        if ty.is_vector() { self.splat_constant(ty, value) } else { self.constant(ty, value) }
+    }
+
+    fn constant(&mut self, ty: Type, value: i64) -> Value {
+        self.intern(Node::new(Op::Const, ty, &[], ty.wrap(value)))
+    }
+
+    fn splat_constant(&mut self, ty: Type, value: i64) -> Value {
+        let lane = self.constant(ty.lane(), value);
+        self.intern(Node::new(Op::Splat, ty, &[lane], 0))
     }
 
     /// A float constant, repeated in each lane of a vector.

@@ -35,6 +35,7 @@ mod builder;
 mod clean;
 pub mod eval;
 mod function;
+mod interning;
 mod interpret;
 mod node;
 mod pool;

@@ -51,7 +51,7 @@ impl Value {
 }
 
 /// An operator applied to operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct Node {
     /// The operator.
     pub op: Op,
@@ -72,14 +72,18 @@ pub struct Node {
     pub imm: i64,
 }
 
-/// Three words rather than a field at a time, since every node that is made is hashed.
+impl PartialEq for Node {
+    #[inline]
+    fn eq(&self, other: &Node) -> bool {
+        self.words() == other.words()
+    }
+}
+
 impl Hash for Node {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let [a, b, c] = self.args.map(|arg| u64::from(arg.0));
-        state.write_u64(a | b << 32);
-        state.write_u64(c | (self.op as u64) << 32 | u64::from(self.ty.code()) << 48);
-        state.write_i64(self.imm);
+        let (first, second, imm) = self.words();
+        [first, second, imm].into_iter().for_each(|word| state.write_u64(word));
     }
 }
 
@@ -89,6 +93,13 @@ impl Node {
     pub fn new(op: Op, ty: Type, args: &[Value], imm: i64) -> Node {
         debug_assert_eq!(args.len(), op.arity(), "operands of {op}");
         Node { op, ty, args: std::array::from_fn(|slot| args.get(slot).copied().unwrap_or(Value::NONE)), imm }
+    }
+
+    /// The fields in three words, since every node that is made is hashed and compared.
+    #[inline]
+    fn words(&self) -> (u64, u64, u64) {
+        let [a, b, c] = self.args.map(|arg| u64::from(arg.0));
+        (a | b << 32, c | (self.op as u64) << 32 | u64::from(self.ty.code()) << 48, self.imm as u64)
     }
 
     /// The operands.
