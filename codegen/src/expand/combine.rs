@@ -47,6 +47,7 @@ impl Order {
     }
 }
 
+#[inline]
 pub(super) fn combine<'a>(root: Term<'a>, legal: Legal) -> Option<Term<'a>> {
     let ty = root.ty();
     match root.op() {
@@ -178,6 +179,7 @@ fn divisibility<'a>(root: Term<'a>, legal: Legal) -> Option<Term<'a>> {
 }
 
 /// Whether any of several vectors passes the same limit, from their extreme.
+#[inline(never)]
 fn any_beyond<'a>(mask: Term<'a>, legal: Legal) -> Option<Term<'a>> {
     let mut tests = SmallVec::<[Term; MERGED_TESTS]>::from_elem(mask, 1);
     while let Some(position) = tests.iter().position(|test| test.op() == Op::Or).filter(|_| tests.len() < MERGED_TESTS)

@@ -56,7 +56,7 @@ fn expansion_cost(target: &Target, op: Op, ty: Type, operand: impl Fn(&mut Funct
     }
     let mut scratch = Function::new("", Signature::default());
     let args: SmallVec<[Value; 3]> = (0..op.arity()).map(|slot| operand(&mut scratch, slot)).collect();
-    let result = Expander::new(&mut scratch, target).emit_node(Node::new(op, ty, &args, 0), None).value;
+    let result = Expander::new(&mut scratch, target).emit_node(Node::new(op, ty, &args, 0), None);
 
     let nodes = || (0..=result.index()).map(|index| (index, &scratch[Value::new(index)]));
     let mut varies = vec![false; result.index() + 1];

@@ -4,7 +4,6 @@ use std::cell::{Cell, Ref, RefCell};
 
 use adlc_arch::Target;
 use adlc_ir::{Function, Node, Op, Type, Value};
-use smallvec::SmallVec;
 
 use super::term::Term;
 use super::{
@@ -14,6 +13,8 @@ use super::{
 
 /// The size of the smallest vector register, and of the blocks that many moves stay within.
 pub(super) const BLOCK_BITS: u32 = 128;
+/// The bytes of the widest vector.
+pub(super) const MOST_LANES: usize = 64;
 
 /// Builds legal nodes. It bypasses the IR's simplifier, whose canonical forms would undo expansions.
 pub(super) struct Expander<'a> {
@@ -35,12 +36,14 @@ impl<'a> Expander<'a> {
         }
     }
 
+    #[inline]
     pub fn function(&self) -> Ref<'_, &'a mut Function> {
         self.function.borrow()
     }
 
+    #[inline]
     pub fn term(&'a self, value: Value) -> Term<'a> {
-        Term { cx: self, value }
+        Term::new(self, value)
     }
 
     /// Gives the nodes made next the source position of `value`.
@@ -55,23 +58,31 @@ impl<'a> Expander<'a> {
     }
 
     pub fn int(&'a self, ty: Type, value: i64) -> Term<'a> {
-        self.term(self.function.borrow_mut().int(ty, value))
+        self.make(|f| f.int(ty, value))
     }
 
     pub fn float(&'a self, ty: Type, value: f64) -> Term<'a> {
-        self.term(self.function.borrow_mut().float(ty, value))
+        self.make(|f| f.float(ty, value))
     }
 
     pub fn literal(&'a self, ty: Type, lane: impl Fn(usize) -> i64) -> Term<'a> {
-        let lanes: SmallVec<[i64; 64]> = (0..ty.lanes() as usize).map(lane).collect();
-        self.term(self.function.borrow_mut().literal(ty, &lanes))
+        let lanes = &mut [0; MOST_LANES][..ty.lanes() as usize];
+        lanes.iter_mut().enumerate().for_each(|(i, slot)| *slot = lane(i));
+        self.make(|f| f.literal(ty, lanes))
     }
 
     pub fn data(&'a self, bytes: &[u8]) -> Term<'a> {
-        self.term(self.function.borrow_mut().data(bytes))
+        self.make(|f| f.data(bytes))
+    }
+
+    #[inline]
+    fn make(&'a self, make: impl FnOnce(&mut Function) -> Value) -> Term<'a> {
+        let value = make(&mut self.function.borrow_mut());
+        self.term(value)
     }
 
     /// Whether the target has a rule.
+    #[inline]
     pub fn has(&self, op: Op, ty: Type, operands: &[Type]) -> bool {
         self.target.cost(op, ty, operands).is_some()
     }
@@ -88,7 +99,7 @@ impl<'a> Expander<'a> {
 
     /// The value of an operator, as legal nodes.
     pub fn emit(&'a self, op: Op, ty: Type, args: &[Term<'a>]) -> Term<'a> {
-        self.emit_node(node(op, ty, args), None)
+        self.replacement(op, ty, args).unwrap_or_else(|| self.exactly(op, ty, args))
     }
 
     /// As [`Self::emit`], but only if the target has a rule for the operator itself.
@@ -98,27 +109,33 @@ impl<'a> Expander<'a> {
 
     /// This very node, which must be legal.
     pub fn exactly(&'a self, op: Op, ty: Type, args: &[Term<'a>]) -> Term<'a> {
-        self.term(self.function.borrow_mut().intern(node(op, ty, args)))
+        let args = std::array::from_fn(|slot| args.get(slot).map_or(Value::NONE, |arg| arg.value));
+        self.make(|f| f.intern(Node { op, ty, args, imm: 0 }))
     }
 
     /// As [`Self::emit`], for a node that may be known to exist already.
-    pub fn emit_node(&'a self, node: Node, existing: Option<Value>) -> Term<'a> {
-        let Node { op, ty, .. } = node;
-        let args = &node.args.map(|arg| self.term(arg))[..op.arity()];
+    #[inline]
+    pub fn emit_node(&'a self, node: Node, existing: Option<Value>) -> Value {
+        let Node { op, ty, args: [a, b, c], .. } = node;
+        let first = self.term(a);
+        let term = |arg| if arg == Value::NONE { first } else { self.term(arg) };
+        let args = &[first, term(b), term(c)][..op.arity()];
+        let replacement = self.replacement(op, ty, args).map(|term| term.value);
+        replacement.or(existing).unwrap_or_else(|| self.exactly(op, ty, args).value)
+    }
+
+    /// What stands for an operator, unless it is best left as it is.
+    fn replacement(&'a self, op: Op, ty: Type, args: &[Term<'a>]) -> Option<Term<'a>> {
         fold::fold(op, ty, args)
             .or_else(|| improve(op, ty, args))
             .or_else(|| if self.has_rule(op, ty, args) { None } else { expand(op, ty, args) })
-            .unwrap_or_else(|| existing.map_or_else(|| self.exactly(op, ty, args), |value| self.term(value)))
     }
 
+    #[inline]
     fn has_rule(&self, op: Op, ty: Type, args: &[Term]) -> bool {
         let types: [Type; 3] = std::array::from_fn(|slot| args.get(slot).map_or(Type::VOID, |arg| arg.ty()));
         self.has(op, ty, &types[..args.len()])
     }
-}
-
-fn node(op: Op, ty: Type, args: &[Term]) -> Node {
-    Node { op, ty, args: std::array::from_fn(|slot| args.get(slot).map_or(Value::NONE, |arg| arg.value)), imm: 0 }
 }
 
 /// A form that the operands make cheaper than the operator's own rule, if it has one.
@@ -135,6 +152,7 @@ fn improve<'a>(op: Op, ty: Type, args: &[Term<'a>]) -> Option<Term<'a>> {
 }
 
 /// `None` leaves a node that only a rule can give, for instruction selection to report.
+#[inline(never)]
 fn expand<'a>(op: Op, ty: Type, args: &[Term<'a>]) -> Option<Term<'a>> {
     use Op::*;
     let a = args[0];

@@ -6,14 +6,23 @@ use smallvec::SmallVec;
 
 use super::term::Term;
 
+#[inline]
 pub(super) fn fold<'a>(op: Op, ty: Type, args: &[Term<'a>]) -> Option<Term<'a>> {
     use Op::*;
     let a = args[0];
     let cx = a.cx;
+    if a.ty() == ty && matches!(op, Bitcast | Resize | SExt | ZExt | Trunc) {
+        return Some(a);
+    }
+    if a.is_constant() {
+        if args[1..].iter().all(|arg| arg.is_constant()) {
+            return constant(op, ty, args);
+        }
+        if op.is_commutative() {
+            return Some(cx.emit(op, ty, &[args[1], a]));
+        }
+    }
     match op {
-        Bitcast | Resize | SExt | ZExt | Trunc if a.ty() == ty => Some(a),
-        _ if args.iter().all(|arg| arg.is_constant()) => constant(op, ty, args),
-        _ if op.is_commutative() && a.is_constant() => Some(cx.emit(op, ty, &[args[1], a])),
         Add | Sub | Or | Xor | Shl | Shr | Sar | Rotl if ty.is_int() && args[1].is_zero() => Some(a),
         And | Mul | MulLow | MulLowU if ty.is_int() && args[1].is_zero() => Some(args[1]),
         And if ty.is_int() && args[1].as_int() == Some(-1) => Some(a),
@@ -39,21 +48,12 @@ pub(super) fn fold<'a>(op: Op, ty: Type, args: &[Term<'a>]) -> Option<Term<'a>> 
     }
 }
 
+#[inline(never)]
 fn constant<'a>(op: Op, ty: Type, args: &[Term<'a>]) -> Option<Term<'a>> {
-    let cx = args[0].cx;
-    let data: SmallVec<[Datum; 3]> = args.iter().map(|&arg| datum(arg)).collect();
+    let data: SmallVec<[Datum; 3]> = args.iter().filter_map(|arg| arg.as_datum()).collect();
     let result = eval::evaluate(op, ty, 0, &data)?;
     // Unspecified lanes copy the first, so that a splat stays one.
-    Some(cx.literal(ty, |i| result.specified(i).unwrap_or_else(|| result.lane(0))))
-}
-
-fn datum(constant: Term) -> Datum {
-    let ty = constant.ty();
-    match constant.as_int() {
-        Some(value) if ty.is_vector() => Datum::from_lanes(ty, |_| value),
-        Some(value) => Datum::scalar(ty, value),
-        None => Datum::from_bytes(ty, constant.cx.function().bytes(constant.value)),
-    }
+    Some(args[0].cx.literal(ty, |i| result.specified(i).unwrap_or_else(|| result.lane(0))))
 }
 
 fn resize<'a>(ty: Type, a: Term<'a>) -> Option<Term<'a>> {

@@ -48,28 +48,39 @@ enum Use {
     Shared,
 }
 
+impl Use {
+    /// This use and one more.
+    fn and(self, added: Use) -> Use {
+        let is_alone = (self == Use::Nothing) | (self == Use::Index) & (added == Use::Index);
+        if is_alone { added } else { Use::Shared }
+    }
+}
+
 /// Rewrites `f` so that `target` has a rule for each node that its statements use. Replaced nodes stay in the arena.
 pub fn legalize(f: &mut Function, target: &Target) {
-    let mut regions = vec![f.body];
-    let uses = find_uses(f, &mut regions);
+    let Usage { regions, uses, operations } = Usage::of(f);
     let mut legal: Vec<Value> = (0..uses.len()).map(Value::new).collect();
     let cx = Expander::new(f, target);
-    for index in (0..uses.len()).filter(|&index| uses[index] != Use::Nothing) {
-        legal[index] = legalize_node(&cx, Value::new(index), Legal { values: &legal, uses: &uses });
+    for value in operations.into_iter().rev() {
+        legal[value.index()] = legalize_node(&cx, value, Legal { values: &legal, uses: &uses });
     }
     for region in regions {
-        // A pure node that turned out to be a load or a parameter has its place already.
         let mut stmts = std::mem::take(&mut f[region]);
-        stmts.retain(|stmt| !matches!(*stmt, Stmt::Eval(old) if f[old].is_pure() && !f[legal[old.index()]].is_pure()));
-        for stmt in &mut stmts {
-            if let Stmt::Check { fault, .. } = *stmt
-                && let FaultKind::OutOfBounds { index, .. } = &mut f[fault].kind
-            {
-                // Checks may share a fault, whose index is then already a new value.
-                *index = legal.get(index.index()).copied().unwrap_or(*index);
+        stmts.retain_mut(|stmt| {
+            match *stmt {
+                // A pure node that turned out to be a load or a parameter has its place already.
+                Stmt::Eval(old) if f[old].is_pure() && !f[legal[old.index()]].is_pure() => return false,
+                Stmt::Check { fault, .. } => {
+                    if let FaultKind::OutOfBounds { index, .. } = &mut f[fault].kind {
+                        // Checks may share a fault, whose index is then already a new value.
+                        *index = legal.get(index.index()).copied().unwrap_or(*index);
+                    }
+                }
+                _ => {}
             }
             operands_mut(stmt).iter_mut().for_each(|value| *value = legal[value.index()]);
-        }
+            true
+        });
         f[region] = stmts;
     }
 }
@@ -83,49 +94,62 @@ fn operands_mut(stmt: &mut Stmt) -> &mut [Value] {
     }
 }
 
-/// The use of each value. Extends `regions` with those nested in it.
-fn find_uses(f: &Function, regions: &mut Vec<Region>) -> Vec<Use> {
-    let mut uses = vec![Use::Nothing; f.value_count()];
-    let mut next = 0;
-    while let Some(&region) = regions.get(next) {
-        next += 1;
-        for stmt in &f[region] {
-            regions.extend(stmt.regions());
-            stmt.operands().iter().for_each(|value| uses[value.index()] = Use::Shared);
-            if let Stmt::Check { fault, .. } = *stmt
-                && let FaultKind::OutOfBounds { index, .. } = f[fault].kind
-            {
-                uses[index.index()] = Use::Shared;
+/// What the statements of a function reach.
+struct Usage {
+    /// Those that have statements.
+    regions: Vec<Region>,
+    /// By value.
+    uses: Vec<Use>,
+    /// The values that are used and have operands, latest first.
+    operations: Vec<Value>,
+}
+
+impl Usage {
+    fn of(f: &Function) -> Usage {
+        let mut uses = vec![Use::Nothing; f.value_count()];
+        let mut regions = Vec::with_capacity(f.region_count());
+        regions.push(f.body);
+        let mut next = 0;
+        while let Some(&region) = regions.get(next) {
+            next += 1;
+            for stmt in &f[region] {
+                stmt.regions().filter(|&nested| !f[nested].is_empty()).for_each(|nested| regions.push(nested));
+                stmt.operands().iter().for_each(|value| uses[value.index()] = Use::Shared);
+                if let Stmt::Check { fault, .. } = *stmt
+                    && let FaultKind::OutOfBounds { index, .. } = f[fault].kind
+                {
+                    uses[index.index()] = Use::Shared;
+                }
             }
         }
-    }
-    for index in (0..uses.len()).rev() {
-        if uses[index] == Use::Nothing {
-            continue;
+        let mut operations = Vec::with_capacity(uses.len());
+        for value in (0..uses.len()).rev().map(Value::new) {
+            let node = &f[value];
+            if (uses[value.index()] == Use::Nothing) | (node.args[0] == Value::NONE) {
+                continue;
+            }
+            operations.push(value);
+            let second = if node.op == Op::Element { Use::Index } else { Use::Once };
+            for (arg, added) in node.args.into_iter().zip([Use::Once, second, Use::Once]) {
+                let Some(so_far) = uses.get_mut(arg.index()) else { break };
+                *so_far = so_far.and(added);
+            }
         }
-        let node = &f[Value::new(index)];
-        for (slot, arg) in node.args().iter().enumerate() {
-            uses[arg.index()] = match uses[arg.index()] {
-                Use::Nothing | Use::Index if node.op == Op::Element && slot == 1 => Use::Index,
-                Use::Nothing => Use::Once,
-                _ => Use::Shared,
-            };
-        }
+        Usage { regions, uses, operations }
     }
-    uses
 }
 
 fn legalize_node<'a>(cx: &'a Expander<'a>, value: Value, legal: Legal) -> Value {
     let original = cx.term(value);
-    let node = original.node();
-    if node.args().is_empty() || original.as_int().is_some() {
+    if original.is_constant() {
         return value;
     }
-    let renamed = node.map_args(|arg| legal.values[arg.index()]);
+    let node = original.node();
+    let renamed = Node { args: node.args.map(|arg| legal.values.get(arg.index()).copied().unwrap_or(arg)), ..node };
+    let existing = (renamed.args == node.args).then_some(value);
     cx.move_to(value);
     match node.op {
-        _ if node.op.is_pinned() && renamed == node => value,
-        _ if node.op.is_pinned() => cx.pinned(renamed),
+        _ if node.op.is_pinned() => existing.unwrap_or_else(|| cx.pinned(renamed)),
         Op::Element => {
             let (base, index) = (original.arg(0), original.arg(1));
             match index.constant_operand(Op::Add) {
@@ -135,9 +159,7 @@ fn legalize_node<'a>(cx: &'a Expander<'a>, value: Value, legal: Legal) -> Value 
                 _ => element(legal.of(base), legal.of(index), 0, node.imm).value,
             }
         }
-        _ => {
-            combine(original, legal).unwrap_or_else(|| cx.emit_node(renamed, (renamed == node).then_some(value))).value
-        }
+        _ => combine(original, legal).map_or_else(|| cx.emit_node(renamed, existing), |combined| combined.value),
     }
 }
 

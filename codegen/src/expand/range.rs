@@ -63,7 +63,13 @@ fn derive(term: Term, depth: u32) -> Option<Range> {
     let non_negative = |range: Range| Some(range).filter(|range| range.min >= 0);
     let count = || Some(term.arg(1).as_int()? as u32 % ty.lane_bits());
     Some(match term.op() {
-        Literal => term.as_lanes()?.iter().map(|&lane| Range { min: lane, max: lane }).reduce(Range::union)?,
+        Literal => {
+            let literal = term.as_datum()?;
+            (0..term.lanes())
+                .map(|i| literal.lane(i))
+                .map(|lane| Range { min: lane, max: lane })
+                .reduce(Range::union)?
+        }
         Eq | Ne | Lt | Le | LtU | LeU => Range { min: -1, max: 0 },
         SExt | ZExt if !term.arg(0).ty().is_int() => Range { min: -i64::from(term.op() == SExt), max: 1 },
         ZExt => non_negative(arg(0)).unwrap_or(Range::up_to(term.arg(0).ty().max_unsigned() as i64)),

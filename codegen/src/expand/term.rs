@@ -1,6 +1,7 @@
 //! Legal values with arithmetic notation, in which the expansions are written.
 
-use adlc_ir::{Lanes, Node, Op, Type, Value};
+use adlc_ir::eval::Datum;
+use adlc_ir::{Node, Op, Type, Value};
 
 use super::expander::Expander;
 
@@ -9,6 +10,8 @@ use super::expander::Expander;
 pub(super) struct Term<'a> {
     pub cx: &'a Expander<'a>,
     pub value: Value,
+    op: Op,
+    ty: Type,
 }
 
 /// A second operand: a term, or an integer that stands for a constant of the first operand's type.
@@ -36,18 +39,28 @@ impl PartialEq for Term<'_> {
 
 /// Looking at a term.
 impl<'a> Term<'a> {
+    #[inline]
+    pub fn new(cx: &'a Expander<'a>, value: Value) -> Self {
+        let Node { op, ty, .. } = cx.function()[value];
+        Self { cx, value, op, ty }
+    }
+
+    #[inline]
     pub fn node(self) -> Node {
         self.cx.function()[self.value]
     }
 
+    #[inline]
     pub fn op(self) -> Op {
-        self.cx.function()[self.value].op
+        self.op
     }
 
+    #[inline]
     pub fn ty(self) -> Type {
-        self.cx.function().ty(self.value)
+        self.ty
     }
 
+    #[inline]
     pub fn lanes(self) -> usize {
         self.ty().lanes() as usize
     }
@@ -56,11 +69,13 @@ impl<'a> Term<'a> {
         self.ty().lane_bits().into()
     }
 
+    #[inline]
     pub fn arg(self, slot: usize) -> Self {
         self.cx.term(self.node().args[slot])
     }
 
     /// The first operand, if the operator is `op`.
+    #[inline]
     pub fn operand_of(self, op: Op) -> Option<Self> {
         (self.op() == op).then(|| self.arg(0))
     }
@@ -70,18 +85,21 @@ impl<'a> Term<'a> {
         Some((self.operand_of(op)?, self.arg(1).as_int()?))
     }
 
+    #[inline]
     pub fn as_int(self) -> Option<i64> {
-        self.cx.function().as_int(self.value)
+        matches!(self.op, Op::Const | Op::Splat).then(|| self.cx.function().as_int(self.value))?
     }
 
-    pub fn as_lanes(self) -> Option<Lanes> {
-        self.cx.function().as_lanes(self.value)
+    pub fn as_datum(self) -> Option<Datum> {
+        self.cx.function().as_datum(self.value)
     }
 
+    #[inline]
     pub fn is_constant(self) -> bool {
-        self.cx.function().is_constant(self.value)
+        self.op == Op::Literal || self.as_int().is_some()
     }
 
+    #[inline]
     pub fn is_zero(self) -> bool {
         self.as_int() == Some(0)
     }

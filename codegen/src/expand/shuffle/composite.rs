@@ -4,7 +4,7 @@
 use adlc_ir::{Op, Type};
 use smallvec::SmallVec;
 
-use super::{BLOCK_BYTES, Shuffle, lower as shuffle};
+use super::{BLOCK_BYTES, Shuffle, defined, lower as shuffle};
 use crate::expand::lanes::build;
 use crate::expand::term::Term;
 
@@ -77,27 +77,27 @@ fn fetch_then_arrange<'a>(s: &Shuffle<'a>, piece: usize) -> Option<Term<'a>> {
     let (units, room) = (piece / s.unit, BLOCK_BYTES / piece);
     let zeros = s.sources[1].is_zero();
     let mut fetched: [Slots<usize>; 4] = Default::default();
-    let mut arranged = s.picks.clone();
+    let mut arranged = s.picks;
     for (i, pick) in s.defined().filter(|&(_, pick)| !zeros || pick < count) {
         let slot = slot(&mut fetched[i / block], pick / units, room)?;
-        arranged[i] = Some((i / block * block + slot * units + pick % units) as u8);
+        arranged[i] = (i / block * block + slot * units + pick % units) as u8;
     }
     let pieces = shuffle(s.sources, piece, &|i| fetched[i / room].get(i % room).copied());
-    Some(shuffle([pieces, s.sources[1]], s.unit, &|i| arranged[i].map(usize::from)))
+    Some(shuffle([pieces, s.sources[1]], s.unit, &|i| defined(arranged[i])))
 }
 
 /// Makes each four bytes of the result in the block that holds their parts, if there is one, and sends them on.
 fn arrange_then_send<'a>(s: &Shuffle<'a>) -> Option<Term<'a>> {
     let (block, units) = (s.block(), 4 / s.unit);
-    let mut made: [Slots<&[Option<u8>]>; 4] = Default::default();
+    let mut made: [Slots<&[u8]>; 4] = Default::default();
     let mut sent = [None; 16];
-    for (word, parts) in s.has_one_source().then_some(&s.picks)?.chunks(units).enumerate() {
-        let mut homes = parts.iter().flatten().map(|&pick| usize::from(pick) / block);
+    for (word, parts) in s.has_one_source().then_some(s.picks())?.chunks(units).enumerate() {
+        let mut homes = parts.iter().filter_map(|&pick| Some(defined(pick)? / block));
         let Some(home) = homes.next() else { continue };
         homes.all(|other| other == home).then_some(())?;
         sent[word] = Some(4 * home + slot(&mut made[home], parts, 4)?);
     }
-    let words = shuffle(s.sources, s.unit, &|i| made[i / block].get(i % block / units)?[i % units].map(usize::from));
+    let words = shuffle(s.sources, s.unit, &|i| defined(made[i / block].get(i % block / units)?[i % units]));
     Some(shuffle([words; 2], 4, &|i| sent[i]))
 }
 

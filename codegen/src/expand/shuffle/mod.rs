@@ -7,23 +7,25 @@ mod composite;
 mod direct;
 
 use adlc_ir::{Op, Type};
-use smallvec::SmallVec;
 
-use super::expander::BLOCK_BITS;
+use super::expander::{BLOCK_BITS, MOST_LANES};
 use super::lanes::block_lanes;
 use super::term::Term;
 
 const BLOCK_BYTES: usize = BLOCK_BITS as usize / 8;
 
-/// For each unit of the result, its position in the two sources end to end, unless any value will do.
-type Picks = SmallVec<[Option<u8>; 64]>;
+/// The pick of a unit for which any value will do.
+const ANY: u8 = u8::MAX;
 
 /// A shuffle of whole registers, in units of a power of two of bytes.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 struct Shuffle<'a> {
     /// Equal if only one is used. A splat comes second, and its units are picked in place.
     sources: [Term<'a>; 2],
-    picks: Picks,
+    /// For each unit of the result, its position in the two sources end to end, or [`ANY`].
+    picks: [u8; MOST_LANES],
+    /// The logarithm of the number of units.
+    log_count: u32,
     /// The bytes in a unit: at most a block.
     unit: usize,
     /// If the second source is a splat, the bytes after which it repeats.
@@ -32,9 +34,10 @@ struct Shuffle<'a> {
 
 /// The operator `Shuffle`.
 pub(super) fn expand<'a>(a: Term<'a>, b: Term<'a>, indices: Term<'a>) -> Term<'a> {
-    match indices.as_lanes() {
-        Some(indices) => shuffle(a, b, |i| usize::try_from(indices[i]).ok().map(|index| index % (2 * indices.len()))),
-        None => a.cx.emit(Op::Permute2, a.ty(), &[a, b, indices & (2 * a.lanes() as i64 - 1)]),
+    let last = 2 * a.lanes() - 1;
+    match indices.as_datum() {
+        Some(indices) => shuffle(a, b, |i| usize::try_from(indices.lane(i)).ok().map(|index| index & last)),
+        None => a.cx.emit(Op::Permute2, a.ty(), &[a, b, indices & last as i64]),
     }
 }
 
@@ -55,6 +58,10 @@ fn lower<'a>(sources: [Term<'a>; 2], unit: usize, pick: &dyn Fn(usize) -> Option
     direct::lower(&shuffle).unwrap_or_else(|| composite::lower(&shuffle))
 }
 
+fn defined(pick: u8) -> Option<usize> {
+    (pick != ANY).then_some(pick.into())
+}
+
 /// The bytes after which `source` is known to repeat.
 fn period(source: Term) -> Option<usize> {
     let source = source.operand_of(Op::Bitcast).unwrap_or(source);
@@ -63,54 +70,69 @@ fn period(source: Term) -> Option<usize> {
 
 impl<'a> Shuffle<'a> {
     fn new(mut sources: [Term<'a>; 2], unit: usize, pick: &dyn Fn(usize) -> Option<usize>) -> Self {
-        let count = 1 << (sources[0].ty().bytes().trailing_zeros() - unit.trailing_zeros());
-        let mut picks: Picks = (0..count).map(|i| pick(i).map(|pick| pick as u8)).collect();
-        let uses = |source| picks.iter().flatten().any(|&pick| usize::from(pick) / count == source);
-        if !uses(0) || !uses(1) {
-            sources = [sources[usize::from(uses(1))]; 2];
+        let log_count = sources[0].ty().bytes().trailing_zeros() - unit.trailing_zeros();
+        let (count, mut picks) = (1u8 << log_count, [ANY; MOST_LANES]);
+        picks[..count.into()]
+            .iter_mut()
+            .enumerate()
+            .for_each(|(i, slot)| *slot = pick(i).map_or(ANY, |pick| pick as u8));
+        // Loops over the whole array, with no early exit, are done in a few vector instructions.
+        let uses = |first: u8| picks.iter().fold(false, |uses, pick| uses | (pick.wrapping_sub(first) < count));
+        if !uses(0) || !uses(count) {
+            sources = [sources[usize::from(uses(count))]; 2];
         }
         let periods = sources.map(|source| period(source).filter(|&period| period <= unit));
         let swapped = periods[0].is_some() && periods[1].is_none();
+        let (kept, flipped) = (if sources[0] == sources[1] { 0 } else { count }, if swapped { count } else { 0 });
+        let repeats = periods.map(|period| period.is_some());
         for (i, pick) in picks.iter_mut().enumerate() {
-            let Some(pick) = pick else { continue };
-            let source = usize::from(*pick) / count;
-            let position = if periods[source].is_some() { i } else { usize::from(*pick) % count };
-            let source = if sources[0] == sources[1] { 0 } else { source ^ usize::from(swapped) };
-            *pick = (source * count + position) as u8;
+            let is_in_place = if *pick < count { repeats[0] } else { repeats[1] };
+            let position = if is_in_place { i as u8 } else { *pick & (count - 1) };
+            *pick = if *pick == ANY { ANY } else { (*pick & kept ^ flipped) | position };
         }
         if swapped {
             sources.swap(0, 1);
         }
-        let mut shuffle = Self { sources, picks, unit, period: periods[usize::from(!swapped)] };
-        while let Some(wider) = shuffle.widened() {
-            shuffle = wider;
+        let mut shuffle = Self { sources, picks, log_count, unit, period: periods[usize::from(!swapped)] };
+        while let Some(picks) = shuffle.picks_of_pairs() {
+            (shuffle.picks, shuffle.log_count, shuffle.unit) = (picks, shuffle.log_count - 1, 2 * shuffle.unit);
         }
         shuffle
     }
 
-    fn widened(&self) -> Option<Self> {
+    /// The picks in units twice as wide, if it moves those whole.
+    fn picks_of_pairs(&self) -> Option<[u8; MOST_LANES]> {
         if self.unit == BLOCK_BYTES {
             return None;
         }
-        let pair = |pair: &[Option<u8>]| match *pair {
-            [None, None] => Some(None),
-            [Some(low), high] if low % 2 == 0 && high.is_none_or(|high| high == low + 1) => Some(Some(low / 2)),
-            [None, Some(high)] if high % 2 == 1 => Some(Some(high / 2)),
-            _ => None,
-        };
-        Some(Self { picks: self.picks.chunks(2).map(pair).collect::<Option<_>>()?, unit: 2 * self.unit, ..*self })
+        let mut picks = [ANY; MOST_LANES];
+        for (pick, &pair) in picks.iter_mut().zip(self.picks().as_chunks().0) {
+            *pick = match pair {
+                [ANY, ANY] => ANY,
+                [ANY, high] if high % 2 == 1 => high / 2,
+                [low, high] if low % 2 == 0 && (high == ANY || high == low + 1) => low / 2,
+                _ => return None,
+            };
+        }
+        Some(picks)
     }
 
     /// The same shuffle in units of `unit` bytes, unless it splits those.
     fn at(&self, unit: usize) -> Option<Self> {
-        let parts = Some(self.unit / unit).filter(|&parts| parts > 0)?;
-        let pick = |i: usize| self.pick(i / parts).map(|pick| (pick * parts + i % parts) as u8);
-        Some(Self { picks: (0..self.count() * parts).map(pick).collect(), unit, ..*self })
+        let mut shuffle = Some(*self).filter(|_| unit <= self.unit)?;
+        while shuffle.unit > unit {
+            let (wide, count) = (shuffle.picks, shuffle.count());
+            for (halves, &pick) in shuffle.picks.as_chunks_mut().0.iter_mut().zip(&wide[..count]) {
+                *halves = if pick == ANY { [ANY; 2] } else { [2 * pick, 2 * pick + 1] };
+            }
+            (shuffle.log_count, shuffle.unit) = (shuffle.log_count + 1, shuffle.unit / 2);
+        }
+        Some(shuffle)
     }
 
     /// The units in a source. As a shift it lets the compiler see that dividing by it is one too.
     fn count(&self) -> usize {
-        1 << self.picks.len().trailing_zeros()
+        1 << self.log_count
     }
 
     /// The units in a block.
@@ -118,13 +140,17 @@ impl<'a> Shuffle<'a> {
         1 << (BLOCK_BYTES.trailing_zeros() - self.unit.trailing_zeros())
     }
 
+    fn picks(&self) -> &[u8] {
+        &self.picks[..self.count()]
+    }
+
     fn pick(&self, i: usize) -> Option<usize> {
-        self.picks[i].map(usize::from)
+        defined(self.picks[i])
     }
 
     /// Each position whose value matters, with its pick.
     fn defined(&self) -> impl Iterator<Item = (usize, usize)> {
-        (0..self.count()).filter_map(|i| Some((i, self.pick(i)?)))
+        self.picks().iter().enumerate().filter_map(|(i, &pick)| Some((i, defined(pick)?)))
     }
 
     /// As [`Self::defined`], without the picks from a splat, whose position says nothing.
@@ -137,7 +163,9 @@ impl<'a> Shuffle<'a> {
     }
 
     fn stays_in_blocks(&self) -> bool {
-        self.defined().all(|(i, pick)| pick % self.count() / self.block() == i / self.block())
+        let block_number = (self.count() - self.block()) as u8;
+        let stays = |i: usize, pick: u8| (pick == ANY) | ((pick ^ i as u8) & block_number == 0);
+        self.picks.iter().enumerate().fold(true, |all, (i, &pick)| all & stays(i, pick))
     }
 
     /// A vector type whose lanes are the units, which must be at most 8 bytes. Floats stay floats where they can.
@@ -157,7 +185,7 @@ impl<'a> Shuffle<'a> {
         for (i, pick) in self.defined() {
             let (taken, source) = (takes(i), pick / count);
             let apart = (taken % count).abs_diff(pick % count) * self.unit;
-            let is_same = apart == 0 || source == 1 && self.period.is_some_and(|period| apart.is_multiple_of(period));
+            let is_same = apart == 0 || source == 1 && self.period.is_some_and(|period| apart & (period - 1) == 0);
             if !is_same || *operands[taken / count].get_or_insert(source) != source {
                 return None;
             }
