@@ -34,6 +34,7 @@ impl Budget {
     }
 
     /// Whether node `id` may be kept in a register throughout the loop of `header`. Only constants are refused.
+    #[inline]
     pub fn admits(&mut self, id: u32, ty: Type, is_constant: bool, header: BlockId) -> bool {
         Bank::of(ty) != Bank::Vector
             || *self.admitted.entry((id, header)).or_insert_with(|| {

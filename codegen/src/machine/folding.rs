@@ -8,8 +8,9 @@ use std::cmp::Reverse;
 use adlc_ir::{Function, Op, Type};
 use adlc_runtime::{Fold, NodeId, OpId, TypeId};
 
-use super::flow::{Flow, NONE, Step};
-use super::graph::Node;
+use super::flow::{BlockId, Flow, NONE, Step};
+use super::graph::{Class, Node};
+use super::select::refill;
 use super::shape::Shape;
 
 /// A value is computed within two such runs of steps after its loads, so that a long block does not hold them all.
@@ -27,9 +28,11 @@ const MOST_ADDRESS_COST: u16 = 200;
 struct Facts {
     fold: Fold,
     uses: u32,
-    /// Those of its uses that repeat exactly as often as it does, and those in its own block.
+    /// Those of its uses that repeat exactly as often as it does, and the last node among them.
     uses_in_loop: u32,
-    uses_in_block: u32,
+    reader: u32,
+    /// Whether another block uses it.
+    is_exported: bool,
     /// Whether a loop that it is not in uses it.
     is_hoisted: bool,
     /// Whether a user relies on the upper half of its register.
@@ -40,7 +43,7 @@ struct Facts {
     user_repeats: bool,
     /// How many levels of an address it may make up.
     address_depth: u8,
-    /// What it costs in a register, as part of an address: more than its own parts do.
+    /// What it costs in a register, as part of an address: more than its own parts do. 0 if it cannot be one.
     address_cost: u16,
     /// The longest chain of operands under it in its block.
     height: u32,
@@ -48,6 +51,23 @@ struct Facts {
     ready: u32,
     /// The step by which it is computed, or [`NONE`] for the end of the block.
     needed: u32,
+}
+
+impl Facts {
+    /// Counts a use of a node of `block` by `user`, a node or [`NONE`]. Returns whether they are in one block.
+    #[inline]
+    fn count(&mut self, block: BlockId, user: u32, user_block: BlockId, shape: &Shape) -> bool {
+        self.uses += 1;
+        if block != user_block {
+            self.is_exported = true;
+            if shape.header(block) != shape.header(user_block) {
+                self.is_hoisted |= shape.is_within(user_block, shape.header(block));
+                return false;
+            }
+        }
+        (self.uses_in_loop, self.reader) = (self.uses_in_loop + 1, user);
+        block == user_block
+    }
 }
 
 #[derive(Debug, Default)]
@@ -66,11 +86,10 @@ impl Folding {
     pub fn run(&mut self, nodes: &mut [Node], flow: &Flow, shape: &Shape, function: &Function) {
         self.find_overwrites(flow, function);
         self.count_uses(nodes, flow, shape);
-        for id in 0..nodes.len() {
-            self.order_operands(nodes, id, shape);
-        }
+        self.find_carried(nodes, flow);
         self.forced.clear();
         for id in (0..nodes.len()).rev() {
+            self.order_operands(nodes, id);
             self.decide(nodes, id, flow);
         }
         self.forced.sort_unstable();
@@ -99,109 +118,109 @@ impl Folding {
     }
 
     fn count_uses(&mut self, nodes: &[Node], flow: &Flow, shape: &Shape) {
-        self.facts.clear();
-        self.facts.resize(nodes.len(), Facts { needed: NONE, ..Facts::default() });
-        let count = |facts: &mut Facts, node: &Node, user_block: u32| {
-            let in_loop = shape.header(node.block) == shape.header(user_block);
-            facts.uses += 1;
-            facts.uses_in_loop += u32::from(in_loop);
-            facts.is_hoisted |= !in_loop && shape.is_within(user_block, shape.header(node.block));
-        };
-        for (id, user) in nodes.iter().enumerate() {
-            let (mut height, mut ready) = (0, user.step.wrapping_add(1));
-            // A displacement takes no register, and must not make one load seem deeper than the next.
-            let rise = u32::from(!(user.op == Op::Add && nodes[user.args[1] as usize].is_scalar_integer_constant()));
-            let mut address_cost = if user.op == Op::Shl { SCALING_COST } else { 1 };
-            for &arg in user.args() {
-                let (node, facts) = (&nodes[arg as usize], &mut self.facts[arg as usize]);
-                count(facts, node, user.block);
-                if user.op == Op::Add && matches!(node.op, Op::Add | Op::Shl) {
-                    address_cost = (address_cost + facts.address_cost).min(MOST_ADDRESS_COST);
-                }
-                facts.upper_half_matters |= !ignores_upper_half(user.op);
-                if node.block == user.block {
-                    facts.uses_in_block += 1;
-                    (height, ready) = (height.max(facts.height + rise), ready.max(facts.ready));
+        refill(&mut self.facts, nodes.len(), Facts { needed: NONE, ..Facts::default() });
+        let all = &mut self.facts[..nodes.len()];
+        for (id, user) in nodes.iter().enumerate().filter(|(_, user)| user.args[0] != NONE) {
+            let (mut height, mut ready, mut parts_cost) = (0, user.step.wrapping_add(1), 0);
+            let (reads_upper_half, mut last_class) = (!ignores_upper_half(user.op), Class::Floating);
+            for arg in user.args {
+                let Some(node) = nodes.get(arg as usize) else { break };
+                let facts = &mut all[arg as usize];
+                (parts_cost, last_class) = (parts_cost + facts.address_cost, node.class);
+                facts.upper_half_matters |= reads_upper_half;
+                if facts.count(node.block, id as u32, user.block, shape) {
+                    (height, ready) = (height.max(facts.height + 1), ready.max(facts.ready));
                 }
             }
-            let facts = &mut self.facts[id];
-            (facts.height, facts.ready, facts.address_cost) = (height, ready, address_cost);
+            // A displacement takes no register, and must not make one load seem deeper than the next.
+            let is_displaced = (user.op == Op::Add) & (last_class == Class::Integer);
+            let facts = &mut all[id];
+            (facts.height, facts.ready) = (height.saturating_sub(is_displaced.into()), ready);
+            facts.address_cost = u16::from(user.op == Op::Add) * (parts_cost + 1).min(MOST_ADDRESS_COST)
+                + u16::from(user.op == Op::Shl) * SCALING_COST;
         }
-        for site in flow.uses.iter().filter(|site| site.node != NONE) {
-            let (node, facts) = (&nodes[site.node as usize], &mut self.facts[site.node as usize]);
-            count(facts, node, site.block);
+        for site in &flow.uses {
+            let Some(node) = nodes.get(site.node as usize) else { continue };
+            let facts = &mut all[site.node as usize];
             facts.upper_half_matters |= site.step == NONE;
-            if node.block == site.block {
-                facts.uses_in_block += 1;
+            if facts.count(node.block, NONE, site.block, shape) {
                 facts.needed = facts.needed.min(site.step);
             }
         }
     }
 
+    /// Follows each parameter through the nodes that can take over its register.
+    fn find_carried(&mut self, nodes: &[Node], flow: &Flow) {
+        for param in flow.params.iter().filter(|param| param.node != NONE) {
+            let (mut id, ty) = (param.node as usize, nodes[param.node as usize].ty);
+            while nodes.get(id).is_some_and(|node| node.ty == ty) && !self.facts[id].is_carried {
+                let facts = &mut self.facts[id];
+                facts.is_carried = true;
+                id = if facts.uses_in_loop == 1 { facts.reader } else { NONE } as usize;
+            }
+        }
+    }
+
     /// Puts first the operand whose register the result had best take over: a loop variable, or else one that dies.
-    fn order_operands(&mut self, nodes: &mut [Node], id: usize, shape: &Shape) {
-        let node = nodes[id];
+    #[inline]
+    fn order_operands(&self, nodes: &mut [Node], id: usize) {
+        let Node { op, ty, args: [a, b, _], .. } = nodes[id];
+        // Scalar sums have three operands, and their order says which is an address's base.
+        if !op.is_commutative() | (op == Op::Add) & (ty == Type::I64) {
+            return;
+        }
         let merit = |arg: u32| {
             let (operand, facts) = (&nodes[arg as usize], &self.facts[arg as usize]);
-            let dies = facts.uses_in_loop == 1 && shape.header(operand.block) == shape.header(node.block);
-            match operand.op {
-                Op::Const => 0,
-                _ if dies && facts.is_carried && operand.ty == node.ty => 3,
-                _ => 1 + u32::from(dies && facts.uses == 1),
-            }
+            let dies = (facts.uses_in_loop == 1) & (facts.reader == id as u32);
+            let is_variable = dies & facts.is_carried & (operand.ty == ty);
+            if is_variable { 3 } else { u32::from(operand.op != Op::Const) * (1 + u32::from(dies & (facts.uses == 1))) }
         };
-        let is_carried = node.op == Op::Param || node.args().iter().any(|&arg| merit(arg) == 3);
-        // Scalar sums have three operands, and their order says which is an address's base.
-        let has_tie = node.op.is_commutative() && !(node.op == Op::Add && node.ty == Type::I64);
-        if has_tie && merit(node.args[1]) > merit(node.args[0]) {
-            nodes[id].args.swap(0, 1);
-        }
-        self.facts[id].is_carried = is_carried;
+        [nodes[id].args[0], nodes[id].args[1]] = if merit(b) > merit(a) { [b, a] } else { [a, b] };
     }
 
     /// Settles node `id`, whose users are settled.
+    #[inline]
     fn decide(&mut self, nodes: &[Node], id: usize, flow: &Flow) {
-        let (node, facts) = (&nodes[id], self.facts[id]);
-        let is_constant = node.is_constant(nodes);
-        let is_condition = node.ty == Type::BOOL && (node.op.is_compare() || node.op == Op::AnyTrue);
-        let is_address = facts.address_depth > 0 && node.ty == Type::I64 && matches!(node.op, Op::Add | Op::Shl);
+        let (node, facts) = (&nodes[id], &self.facts[id]);
+        let is_condition = (node.ty == Type::BOOL) & (node.op.is_compare() | (node.op == Op::AnyTrue));
+        let is_address = (facts.address_depth > 0) & (node.ty == Type::I64) & (facts.address_cost > 0);
 
         let mut deadline = self.overwritten_at.get(node.step as usize).copied().unwrap_or(NONE);
-        if node.step == NONE && facts.ready > 0 && !is_condition && !is_address {
-            let end_of_run = (facts.ready / STEPS_PER_RUN + 2) * STEPS_PER_RUN;
-            deadline = if end_of_run < flow.block(node.block).steps.end { end_of_run } else { NONE };
+        let end_of_run = (facts.ready / STEPS_PER_RUN + 2) * STEPS_PER_RUN;
+        let outlasts_run = end_of_run < flow.block(node.block).steps.end;
+        if outlasts_run && node.step == NONE && facts.ready > 0 && !is_condition && !is_address {
+            deadline = end_of_run;
         }
         let is_forced = deadline < facts.needed;
         if is_forced {
             self.forced.push((deadline, id as u32));
         }
 
-        let is_owned = facts.uses == 1 && facts.uses_in_block == 1 && !facts.user_repeats && !is_forced;
-        let fold = match node.op {
-            Op::Param | Op::Argument => Fold::Register,
-            Op::Trunc if self.holder(nodes, id as u32) != id as u32 => Fold::Register,
-            _ if node.is_scalar_integer_constant() => Fold::Shared(if facts.is_hoisted { 1 } else { CONSTANT_COST }),
-            _ if is_constant && facts.is_hoisted => Fold::Shared(0),
+        let is_owned = (facts.uses == 1) & !(facts.is_exported | facts.user_repeats | is_forced);
+        let fold = match node.class {
+            Class::Integer => Fold::Shared(if facts.is_hoisted { 1 } else { CONSTANT_COST }),
+            Class::Constant if facts.is_hoisted => Fold::Shared(0),
+            _ if matches!(node.op, Op::Param | Op::Argument) => Fold::Register,
+            _ if self.holder(nodes, id as u32) != id as u32 => Fold::Register,
             _ if is_owned => Fold::Owned,
-            _ if is_constant => Fold::Shared(CONSTANT_COST),
+            Class::Constant => Fold::Shared(CONSTANT_COST),
             _ if is_condition => Fold::Shared(TRUTH_COST),
             _ if is_address => Fold::Shared(facts.address_cost),
             _ => Fold::Register,
         };
-        self.facts[id].fold = fold;
 
-        let reads_memory = node.op.is_pinned() || node.op == Op::ReadData;
-        for (slot, &arg) in node.args().iter().enumerate() {
-            let operand = &mut self.facts[arg as usize];
+        let needed = facts.needed.min(deadline);
+        let depth_of_parts = if is_address & (node.op == Op::Add) { facts.address_depth - 1 } else { 0 };
+        let reads_memory = node.op.is_pinned() | (node.op == Op::ReadData);
+        let mut address_depth = if reads_memory { ADDRESS_DEPTH } else { depth_of_parts };
+        let all = &mut self.facts[..nodes.len()];
+        all[id].fold = fold;
+        for arg in node.args {
+            let Some(operand) = all.get_mut(arg as usize) else { break };
             operand.user_repeats |= matches!(fold, Fold::Shared(_));
-            if reads_memory && slot == 0 {
-                operand.address_depth = ADDRESS_DEPTH;
-            } else if is_address && node.op == Op::Add {
-                operand.address_depth = operand.address_depth.max(facts.address_depth - 1);
-            }
-            if nodes[arg as usize].block == node.block {
-                operand.needed = operand.needed.min(facts.needed).min(deadline);
-            }
+            operand.address_depth = operand.address_depth.max(address_depth);
+            operand.needed = operand.needed.min(if nodes[arg as usize].block == node.block { needed } else { NONE });
+            address_depth = depth_of_parts;
         }
     }
 
@@ -214,14 +233,15 @@ impl Folding {
 
     /// Whether node `id` steps a loop variable that has other readers, which it had best follow.
     pub fn is_induction(&self, nodes: &[Node], id: u32) -> bool {
-        let is_shared_variable = |&arg: &u32| nodes[arg as usize].op == Op::Param && self.facts[arg as usize].uses > 1;
+        let is_shared_variable = |arg: u32| nodes[arg as usize].op == Op::Param && self.facts[arg as usize].uses > 1;
         let node = &nodes[id as usize];
         matches!(node.op, Op::Add | Op::Sub)
             && self.facts[id as usize].height <= 1
-            && node.args().iter().any(is_shared_variable)
+            && node.args().any(is_shared_variable)
     }
 
     /// The node whose register node `id` is read from: its own, unless it only clears an upper half that its users ignore.
+    #[inline]
     pub fn holder(&self, nodes: &[Node], id: u32) -> u32 {
         let node = &nodes[id as usize];
         let is_idle = node.op == Op::Trunc && node.ty == Type::I32 && !self.facts[id as usize].upper_half_matters;

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::budget::Budget;
 use super::flow::{Block, BlockId, Exit, Flow, NONE, Use, UseId};
-use super::graph::{Graph, Node};
+use super::graph::{Class, Graph, Node};
 use super::shape::Shape;
 
 const MOST_COPIES: usize = 4;
@@ -17,20 +17,34 @@ const MOST_SHARED_CONSTANTS: usize = 8;
 /// Chances are sums of rounded halves.
 const CERTAIN: f32 = 0.99;
 
-/// Where one node of the graph is computed.
-#[derive(Clone, Copy, Debug, Default)]
+/// Where one node of the graph is computed. An integer constant counts none, and has its latest copy in the first slot.
+#[derive(Clone, Copy, Debug)]
 struct Sites {
     blocks: [BlockId; MOST_COPIES],
+    /// The placed node in each of the blocks.
+    copies: [u32; MOST_COPIES],
     count: usize,
-    /// The latest block of an operand that cannot move.
-    earliest: BlockId,
-    /// Its copies are consecutive placed nodes, from this one on. For an integer constant, this is the latest copy.
-    first_copy: u32,
 }
 
 impl Sites {
+    fn of(node: &Node) -> Sites {
+        let (block, count) = if node.class == Class::Tied { (node.block, 1) } else { (NONE, 0) };
+        Sites { blocks: [block; MOST_COPIES], copies: [NONE; MOST_COPIES], count }
+    }
+
+    fn add(&mut self, block: BlockId) {
+        self.blocks[self.count] = block;
+        self.count += 1;
+    }
+
     fn blocks(&self) -> &[BlockId] {
         &self.blocks[..self.count]
+    }
+
+    /// The latest of the copies that dominate `block`.
+    fn nearest(&self, shape: &Shape, block: BlockId) -> u32 {
+        let reaching = self.blocks().iter().zip(self.copies).filter(|&(&site, _)| shape.dominates(site, block));
+        reaching.max().map_or(self.copies[0], |(_, copy)| copy)
     }
 
     fn remove(&mut self, at: usize) {
@@ -52,8 +66,7 @@ pub struct Placement {
 impl Placement {
     /// Places `graph`, and points the uses and parameters of `flow` at the copies.
     pub fn run(&mut self, graph: &Graph, shape: &Shape, flow: &mut Flow, vector_registers: u32) {
-        let is_own_constant =
-            |site: &Use| site.step == NONE && graph.nodes[site.node as usize].is_constant(&graph.nodes);
+        let is_own_constant = |site: &Use| site.step == NONE && graph.nodes[site.node as usize].is_constant();
         let mut chooser = Chooser { graph, shape, flow, is_tight: false };
         loop {
             self.budget.reset(graph, flow, vector_registers);
@@ -64,8 +77,10 @@ impl Placement {
         }
 
         self.nodes.clear();
-        for id in 0..graph.nodes.len() {
-            self.copy(id, &chooser);
+        for (id, node) in graph.nodes.iter().enumerate() {
+            for at in 0..self.sites[id].count {
+                self.sites[id].copies[at] = self.copy(node, self.sites[id].blocks[at], &chooser);
+            }
         }
         self.constants.clear();
         for (id, site) in flow.uses.iter_mut().enumerate().filter(|(_, site)| site.node != NONE) {
@@ -77,55 +92,47 @@ impl Placement {
         }
         self.place_constants(graph, flow);
         for param in flow.params.iter_mut().filter(|param| param.node != NONE) {
-            param.node = self.sites[param.node as usize].first_copy;
+            param.node = self.sites[param.node as usize].copies[0];
         }
     }
 
     fn choose_sites<'a>(&mut self, chooser: &Chooser, uses: impl Iterator<Item = &'a Use>) {
         let nodes = &chooser.graph.nodes;
         self.sites.clear();
-        for node in nodes {
-            let mut sites = Sites { first_copy: NONE, ..Sites::default() };
-            if node.block == NONE {
-                sites.earliest = node.args().iter().map(|&arg| self.sites[arg as usize].earliest).max().unwrap_or(0);
-            } else {
-                (sites.earliest, sites.blocks[0], sites.count) = (node.block, node.block, 1);
-            }
-            self.sites.push(sites);
-        }
-        uses.for_each(|site| chooser.demand(site.node, site.block, &mut self.sites, &mut self.budget));
-        for (id, node) in nodes.iter().enumerate().rev() {
-            let sites = self.sites[id];
-            for &block in sites.blocks() {
-                for &arg in node.args().iter().filter(|&&arg| !chooser.is_read_in_place(arg, block)) {
-                    chooser.demand(arg, block, &mut self.sites, &mut self.budget);
+        self.sites.extend(nodes.iter().map(Sites::of));
+        let (sites, budget) = (&mut self.sites[..], &mut self.budget);
+        uses.for_each(|site| chooser.demand(site.node, site.block, sites, budget));
+        for (id, node) in nodes.iter().enumerate().rev().filter(|(_, node)| node.args[0] != NONE) {
+            for at in 0..sites[id].count {
+                let block = sites[id].blocks[at];
+                for arg in node.args().filter(|&arg| !chooser.is_read_in_place(arg, block)) {
+                    chooser.demand(arg, block, sites, budget);
                 }
             }
         }
     }
 
-    fn copy(&mut self, id: usize, chooser: &Chooser) {
+    /// Places a copy of `node` in `block`.
+    #[inline]
+    fn copy(&mut self, node: &Node, block: BlockId, chooser: &Chooser) -> u32 {
+        let [a, b, c] = node.args;
+        let args = [self.operand(a, block, chooser), self.operand(b, block, chooser), self.operand(c, block, chooser)];
+        self.push(Node { args, block, ..*node })
+    }
+
+    /// The copy of node `id`, which may be [`NONE`], that a node in `block` reads.
+    #[inline(always)]
+    fn operand(&mut self, id: u32, mut block: BlockId, chooser: &Chooser) -> u32 {
         let Chooser { graph, shape, .. } = *chooser;
-        let sites = self.sites[id];
-        let mut copies = [graph.nodes[id]; MOST_COPIES];
-        for (copy, &block) in copies.iter_mut().zip(sites.blocks()) {
-            copy.block = block;
-            for arg in &mut copy.args[..copy.op.arity()] {
-                if chooser.is_read_in_place(*arg, block) {
-                    *arg = self.own_constant(graph, *arg, block);
-                    continue;
-                }
-                let is_integer = graph.nodes[*arg as usize].is_scalar_integer_constant();
-                // Should it need a register, only a hot inner loop is worth keeping it in one for.
-                let is_hoisted = is_integer && shape.is_in_innermost_loop(block) && !chooser.is_cold(block);
-                let block = if is_hoisted { chooser.preheader(block, 0).unwrap_or(block) } else { block };
-                *arg = self.reach(graph, shape, *arg, block);
-            }
+        let Some(sites) = self.sites.get(id as usize) else { return NONE };
+        if chooser.is_read_in_place(id, block) {
+            return self.own_constant(graph, id, block);
         }
-        if sites.count > 0 {
-            self.sites[id].first_copy = self.nodes.len() as u32;
-            self.nodes.extend_from_slice(&copies[..sites.count]);
+        // Should an integer need a register, only a hot inner loop is worth keeping it in one for.
+        if sites.count == 0 && shape.is_in_innermost_loop(block) && !chooser.is_cold(block) {
+            block = shape.preheader(block, 0).unwrap_or(block);
         }
+        self.reach(graph, shape, id, block)
     }
 
     /// Gives each constant argument of a jump a copy of its own, which can then be made in the parameter's register.
@@ -155,22 +162,28 @@ impl Placement {
         if node.op == Op::Splat {
             node.args[0] = self.own_constant(graph, node.args[0], block);
         }
+        self.push(node)
+    }
+
+    #[inline]
+    fn push(&mut self, node: Node) -> u32 {
+        let id = self.nodes.len() as u32;
         self.nodes.push(node);
-        self.nodes.len() as u32 - 1
+        id
     }
 
     /// The copy of a node that `block` uses.
+    #[inline(always)]
     fn reach(&mut self, graph: &Graph, shape: &Shape, id: u32, block: BlockId) -> u32 {
-        let (node, sites) = (&graph.nodes[id as usize], &mut self.sites[id as usize]);
-        if node.is_scalar_integer_constant() {
-            if self.nodes.get(sites.first_copy as usize).is_none_or(|copy| copy.block != block) {
-                sites.first_copy = self.nodes.len() as u32;
-                self.nodes.push(Node { block, ..*node });
-            }
-            return sites.first_copy;
+        let sites = &mut self.sites[id as usize];
+        if (sites.count == 1) | (sites.blocks[0] == block) {
+            return sites.copies[0];
         }
-        let reaching = sites.blocks().iter().zip(0..).filter(|&(&site, _)| shape.dominates(site, block));
-        sites.first_copy + reaching.max().map_or(0, |(_, copy)| copy)
+        if sites.count > 1 {
+            return sites.nearest(shape, block);
+        }
+        (sites.blocks[0], sites.copies[0]) = (block, self.nodes.len() as u32);
+        self.push(Node { block, ..graph.nodes[id as usize] })
     }
 }
 
@@ -184,6 +197,16 @@ fn before_branch(blocks: &[Block], shape: &Shape, block: BlockId) -> BlockId {
     if is_taken && is_bare && !edge.cold && shape.header(pred) == shape.header(block) { pred } else { block }
 }
 
+/// A user's need for a node.
+struct Demand<'a> {
+    id: u32,
+    node: &'a Node,
+    /// The loop around the user.
+    header: BlockId,
+    /// Whether the node stays in that loop for want of a register.
+    stays: bool,
+}
+
 struct Chooser<'a> {
     graph: &'a Graph,
     shape: &'a Shape,
@@ -194,43 +217,59 @@ struct Chooser<'a> {
 
 impl Chooser<'_> {
     /// Whether each user in `block` reads node `id` from the pool, so that it need not outlive the inner loops.
+    #[inline]
     fn is_read_in_place(&self, id: u32, block: BlockId) -> bool {
-        let node = &self.graph.nodes[id as usize];
-        self.is_tight
-            && node.ty.is_vector()
-            && node.is_constant(&self.graph.nodes)
-            && !self.shape.is_in_innermost_loop(block)
+        let is_vector_constant = |node: &Node| node.ty.is_vector() && node.is_constant();
+        self.is_tight && is_vector_constant(&self.graph.nodes[id as usize]) && !self.shape.is_in_innermost_loop(block)
     }
 
     /// Sees to it that node `id` has a copy that `block` can use.
-    fn demand(&self, id: u32, mut block: BlockId, sites: &mut [Sites], budget: &mut Budget) {
+    #[inline(always)]
+    fn demand(&self, id: u32, block: BlockId, sites: &mut [Sites], budget: &mut Budget) {
         let (node, sites) = (&self.graph.nodes[id as usize], &mut sites[id as usize]);
-        if node.block != NONE || node.is_scalar_integer_constant() {
+        if matches!(node.class, Class::Tied | Class::Integer) {
             return;
         }
-        let is_constant = node.is_constant(&self.graph.nodes);
-        let header = self.shape.header(block);
-        let stays = self.preheader(block, sites.earliest).is_some() && !budget.admits(id, node.ty, is_constant, header);
+        let mut demand = Demand { id, node, header: self.shape.header(block), stays: false };
+        let mut site = block;
+        if self.shape.preheader(block, node.block).is_some() {
+            demand.stays = !budget.admits(id, node.ty, node.is_constant(), demand.header);
+            site = self.hoist(&demand, block);
+        }
+        if sites.count == 0 {
+            sites.add(site);
+        } else if sites.blocks[0] != site {
+            self.merge(&demand, site, sites, budget);
+        }
+    }
+
+    /// `block`, or the one before the loops around it that the node had best leave.
+    fn hoist(&self, &Demand { node, stays, .. }: &Demand, mut block: BlockId) -> BlockId {
         // A value that is as quick to make as to reload is not worth a register throughout a nest.
-        let is_slight = node.op == Op::Add && self.graph.nodes[node.args[1] as usize].is_scalar_integer_constant();
+        let is_slight = node.op == Op::Add && self.graph.nodes[node.args[1] as usize].class == Class::Integer;
+        while let Some(preheader) = self.shape.preheader(block, node.block)
+            && !stays
+            && (!is_slight || self.shape.is_in_innermost_loop(block))
+        {
+            block = preheader;
+        }
+        block
+    }
+
+    /// Adds `block` to the sites that a node has, unless one of them serves it or can be moved so that it does.
+    #[inline(never)]
+    fn merge(&self, demand: &Demand, mut block: BlockId, sites: &mut Sites, budget: &Budget) {
+        let &Demand { id, node, header, stays } = demand;
+        let is_constant = node.is_constant();
         let serves = |site: BlockId, user: BlockId| {
             // Cold code reads these again, rather than have hot code keep them for it.
-            let is_read_again = (is_constant || node.op == Op::Load) && self.is_cold(user) && !self.is_cold(site);
-            let is_across_loop = stays && self.shape.header(site) != self.shape.header(user);
-            self.shape.dominates(site, user) && !is_read_again && !is_across_loop
+            let is_read_again = || (is_constant || node.op == Op::Load) && self.is_cold(user) && !self.is_cold(site);
+            let is_across_loop = || stays && self.shape.header(site) != self.shape.header(user);
+            self.shape.dominates(site, user) && !is_read_again() && !is_across_loop()
         };
-        loop {
-            while let Some(preheader) = self.preheader(block, sites.earliest)
-                && !stays
-                && (!is_slight || self.shape.is_in_innermost_loop(block))
-            {
-                block = preheader;
-            }
-            if sites.blocks().iter().any(|&site| serves(site, block)) {
-                return;
-            }
-            let is_refused =
-                |site| is_constant && budget.refuses(id, self.shape.header(site)) && self.shape.header(site) != header;
+        let is_refused =
+            |site| is_constant && budget.refuses(id, self.shape.header(site)) && self.shape.header(site) != header;
+        while !sites.blocks().iter().any(|&site| serves(site, block)) {
             while let Some(at) = sites.blocks().iter().position(|&site| serves(block, site) && !is_refused(site)) {
                 sites.remove(at);
             }
@@ -239,18 +278,10 @@ impl Chooser<'_> {
             if partner.is_none() && sites.count == MOST_COPIES {
                 partner = (0..MOST_COPIES).max_by_key(|&at| self.shape.common_dominator(sites.blocks[at], block));
             }
-            let Some(at) = partner else { break };
-            block = self.shape.common_dominator(sites.blocks[at], block);
+            let Some(at) = partner else { return sites.add(block) };
+            block = self.hoist(demand, self.shape.common_dominator(sites.blocks[at], block));
             sites.remove(at);
         }
-        sites.blocks[sites.count] = block;
-        sites.count += 1;
-    }
-
-    /// The block before the loop around `block`, if a node whose operands are ready in `earliest` may move there.
-    fn preheader(&self, block: BlockId, earliest: BlockId) -> Option<BlockId> {
-        let header = self.shape.header(block);
-        (header != NONE && earliest < header && self.is_cold(header - 1) == self.is_cold(block)).then(|| header - 1)
     }
 
     /// Whether one copy in the common dominator of two blocks runs no more often than one in each.

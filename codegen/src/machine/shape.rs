@@ -15,6 +15,8 @@ struct Facts {
     /// For a header: its loop's last block, and whether that loop holds another.
     last: BlockId,
     has_inner: bool,
+    /// `header`, if the block is as cold as the one before that loop, and otherwise 0.
+    leavable_header: BlockId,
     /// The chance of reaching the block, were every loop run once.
     chance: f32,
 }
@@ -35,6 +37,7 @@ impl Shape {
             header: NONE,
             last: 0,
             has_inner: false,
+            leavable_header: 0,
             chance: 1.0,
         };
         self.facts.clear();
@@ -43,6 +46,11 @@ impl Shape {
         self.find_loops(flow);
         spread_coldness(flow);
         self.estimate_chances(flow);
+        for (facts, block) in self.facts.iter_mut().zip(&flow.blocks) {
+            if facts.header != NONE && flow.block(facts.header - 1).cold == block.cold {
+                facts.leavable_header = facts.header;
+            }
+        }
     }
 
     fn find_dominators(&mut self, flow: &Flow) {
@@ -108,11 +116,13 @@ impl Shape {
         }
     }
 
+    #[inline]
     fn of(&self, block: BlockId) -> &Facts {
         &self.facts[block as usize]
     }
 
     /// Whether every path to `block` goes through `dominator`, which holds for the block itself.
+    #[inline]
     pub fn dominates(&self, dominator: BlockId, block: BlockId) -> bool {
         let dominator = self.of(dominator);
         self.of(block).number.wrapping_sub(dominator.number) < dominator.descendants
@@ -128,21 +138,32 @@ impl Shape {
     }
 
     /// The header of the innermost loop around `block`, or [`NONE`].
+    #[inline]
     pub fn header(&self, block: BlockId) -> BlockId {
         self.of(block).header
     }
 
+    /// The block before the loop around `block`, if a node whose operands are ready in `earliest` may move there.
+    #[inline]
+    pub fn preheader(&self, block: BlockId, earliest: BlockId) -> Option<BlockId> {
+        let header = self.of(block).leavable_header;
+        (earliest < header).then(|| header - 1)
+    }
+
     /// Whether `block` can be repeated by the loop of `header`. Every block is in the loop [`NONE`].
+    #[inline]
     pub fn is_within(&self, block: BlockId, header: BlockId) -> bool {
         let innermost = self.header(block);
         header == NONE || innermost != NONE && (header..=self.last_block(header)).contains(&innermost)
     }
 
+    #[inline]
     pub fn last_block(&self, header: BlockId) -> BlockId {
         self.of(header).last
     }
 
     /// Whether `block` is in a loop that holds no other.
+    #[inline]
     pub fn is_in_innermost_loop(&self, block: BlockId) -> bool {
         self.header(block) != NONE && !self.of(self.header(block)).has_inner
     }
