@@ -47,6 +47,19 @@ fn line_ends_tabs_and_a_byte_order_mark_change_nothing() {
     assert_meaning(&MEANING.replace('\n', "\r").replace("; ", "; /* déjà vu */ "));
 }
 
+#[test]
+fn spaces_still_part_the_tokens_that_need_them() {
+    for (body, expected) in [
+        ("int non = 1, sealed = 2; /* * / */ return non - sealed - -x + ' ';", "ok"),
+        ("return x >  > 1;", "error 2:13: syntax error at `>`"),
+        ("return (int)  1 .5;", "error 2:17: syntax error at `.5`"),
+        ("x  =  ( 1 )   return x;", "error 2:12: syntax error: expected `;`"),
+        ("return   a [ 0 ]  +  y ;", "error 2:22: cannot find a variable named `y`"),
+    ] {
+        assert_eq!(complaint(&with_body(body)), expected, "{body}");
+    }
+}
+
 fn with_body(body: &str) -> String {
     format!(
         "class A {{ static int field; static void v() {{}} static int f(int[] a, int x, long w, boolean p) {{\n{body}\n}} }}"

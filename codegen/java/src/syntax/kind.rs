@@ -158,7 +158,7 @@ impl Kind {
             "line_comment" | "block_comment" | "annotation" | "marker_annotation" => Self::Ignored,
             "throws" | "type_parameters" | "type_arguments" | "permits" => Self::Ignored,
             "integral_type" | "floating_point_type" | "annotated_type" => Self::Wrapper,
-            "enum_body_declarations" | "type_list" => Self::Wrapper,
+            "program" | "enum_body_declarations" | "type_list" => Self::Wrapper,
             _ => Self::Other,
         }
     }

@@ -2,6 +2,8 @@
 //!
 //! Every later phase reads this array: a step through tree-sitter's own tree costs many times as much.
 
+mod compact;
+mod copy;
 mod kind;
 pub(crate) mod literal;
 mod parse;
@@ -24,6 +26,11 @@ struct Entry {
     /// The index after the last descendant.
     next: u32,
     pos: Pos,
+}
+
+impl Entry {
+    /// The `grammar_id` of a keyword or an operator.
+    const TOKEN: u16 = u16::MAX;
 }
 
 #[derive(Clone, Copy)]
@@ -115,7 +122,10 @@ impl<'t> Node<'t> {
 
     /// What this construct is called, in words.
     pub fn description(self) -> String {
-        parse::language().node_kind_for_id(self.entry().grammar_id).unwrap_or_default().replace('_', " ")
+        match self.entry().grammar_id {
+            Entry::TOKEN => self.text().into(),
+            id => parse::language().node_kind_for_id(id).unwrap_or_default().replace('_', " "),
+        }
     }
 }
 
