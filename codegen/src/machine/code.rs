@@ -1,6 +1,6 @@
 //! The selected instructions over virtual registers, in the form that regalloc2 reads.
 
-use regalloc2::{Block, Inst, InstRange, Operand, PRegSet, RegClass, VReg};
+use regalloc2::{Block, Inst, InstRange, Operand, OperandKind, PRegSet, RegClass, VReg};
 
 use super::flow::{BlockId, Rows};
 use super::select::Item;
@@ -62,6 +62,34 @@ pub struct Code {
 pub const SLOT_BYTES: u32 = 8;
 
 impl Code {
+    pub fn clear(&mut self) {
+        self.blocks.clear();
+        self.instructions.clear();
+        self.operands.clear();
+        self.edges.clear();
+        self.passed.clear();
+        self.last_read.clear();
+        self.classes.clear();
+    }
+
+    pub fn new_vreg(&mut self, class: RegClass) -> VReg {
+        self.last_read.push(0);
+        self.classes.push(class);
+        VReg::new(self.last_read.len() - 1, class)
+    }
+
+    /// Brings [`Code::last_read`] up to date, after the instructions in `rows` have changed places.
+    pub fn note_last_reads(&mut self, rows: Rows) {
+        for (at, instruction) in (rows.start..).zip(rows.of(&self.instructions)) {
+            for operand in instruction.operands.of(&self.operands) {
+                let last_read = &mut self.last_read[operand.vreg().vreg()];
+                if operand.kind() == OperandKind::Use && *last_read < rows.end {
+                    *last_read = at;
+                }
+            }
+        }
+    }
+
     pub fn block(&self, id: BlockId) -> &CodeBlock {
         &self.blocks[id as usize]
     }

@@ -10,9 +10,11 @@ mod flow;
 mod folding;
 mod framing;
 mod graph;
+mod group;
 mod layout;
 mod lower;
 mod moves;
+mod pin;
 mod place;
 mod registers;
 mod report;
@@ -93,7 +95,7 @@ impl Backend {
         if options.schedule {
             scheduling.run(target, registers, shape, &selected.selection, code);
         }
-        allocator.run(flow, code, registers, options.verify).map_err(internal)?;
+        allocator.run(flow, shape, code, registers, options.verify).map_err(internal)?;
 
         framing.run(flow, code, allocator, convention.stack_words);
         layout.run(flow, shape, code, allocator, framing);

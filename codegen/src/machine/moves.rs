@@ -3,7 +3,7 @@
 //! regalloc2 stores a value again each time it leaves a register, and carries it through registers that no instruction
 //! reads. It only notices within a block.
 
-use regalloc2::{Allocation, Edit, Inst, OperandKind, Output, PReg, ProgPoint};
+use regalloc2::{Allocation, OperandKind, PReg};
 use smallvec::SmallVec;
 
 use super::code::Code;
@@ -31,11 +31,15 @@ pub struct Move {
     pub from: Allocation,
     pub to: Allocation,
     /// The instruction that it comes right before.
-    before: u32,
+    pub before: u32,
     is_needed: bool,
 }
 
 impl Move {
+    pub fn new(before: u32, from: Allocation, to: Allocation) -> Move {
+        Move { from, to, before, is_needed: true }
+    }
+
     /// Turns the registers that are live after the move into those live before it, and says whether it matters.
     fn step_back(&self, live: &mut RegisterSet) -> bool {
         let matters = self.to.is_stack() || *live & set_of(self.to) != 0;
@@ -56,7 +60,8 @@ pub struct Effect {
 
 #[derive(Default)]
 pub struct Moves {
-    moves: Vec<Move>,
+    /// In the order of their instructions.
+    pub moves: Vec<Move>,
     /// By instruction, and then for the end: the first of the moves before it.
     first: Vec<u32>,
     pub effects: Vec<Effect>,
@@ -66,28 +71,24 @@ pub struct Moves {
 }
 
 impl Moves {
-    pub fn run(&mut self, flow: &Flow, code: &Code, output: &Output) {
+    /// `places` has a row for each operand of `code`.
+    pub fn prune(&mut self, flow: &Flow, code: &Code, places: &[Allocation], has_spills: bool) {
         self.effects.clear();
-        self.effects.extend((0..).zip(&code.instructions).map(|(at, instruction)| {
+        self.effects.extend(code.instructions.iter().map(|instruction| {
             let clobbers = code.clobbers[instruction.clobbers as usize];
             let mut effect = Effect::default();
             if instruction.clobbers != 0 {
                 effect.writes = clobbers.into_iter().fold(0, |set, register| set | 1 << bit(register));
             }
-            for (operand, &place) in code.operands_of(instruction).iter().zip(output.inst_allocs(Inst(at))) {
+            for (operand, &place) in code.operands_of(instruction).iter().zip(instruction.operands.of(places)) {
                 let set = if operand.kind() == OperandKind::Def { &mut effect.writes } else { &mut effect.reads };
                 *set |= set_of(place);
                 effect.reads_slot |= place.is_stack();
             }
             effect
         }));
-        self.moves.clear();
-        self.moves.extend(output.edits.iter().map(|&(point, Edit::Move { from, to })| {
-            let before = point.inst().0 + u32::from(point != ProgPoint::before(point.inst()));
-            Move { from, to, before, is_needed: true }
-        }));
         self.keep_needed();
-        if output.num_spillslots > 0 {
+        if has_spills {
             refill(&mut self.mirrors, flow.blocks.len(), None);
             while self.find_repeats(flow, code) {}
             self.keep_needed();

@@ -69,6 +69,7 @@ impl Scheduling {
             self.reordered.clear();
             self.reordered.extend(self.scheduler.run(target.pipeline(), &free).iter().map(|&at| given[at as usize]));
             given.copy_from_slice(&self.reordered);
+            code.note_last_reads(rows);
             self.scheduled.push((block, self.scheduler.cycles()));
         }
     }
