@@ -10,6 +10,15 @@ use crate::source::{Location, Sources, Span};
 /// A longer line is not quoted: each of its many errors would take time in proportion to it.
 const MAX_QUOTED_LINE: usize = 2000;
 
+/// Every [`Diagnostic::code`], separated by spaces.
+pub const CODES: &str = "syntax unterminated-block preprocessor ignored-text limit-exceeded unknown-name \
+    duplicate-name definition-cycle unknown-clause repeated-clause missing-clause invalid-clause \
+    unused table-shape empty-family invalid-expression out-of-range invalid-rust wrong-arity \
+    type-mismatch unknown-type invalid-pattern unbound-operand invalid-operand invalid-encoding \
+    no-encoding memory-size memory-alignment effect-mismatch invalid-expand duplicate-rule \
+    ambiguous-rules unreachable-rule chain-cycle missing-rule missing-pipe-class \
+    latency-overflow latency-invalid pipeline-incomplete";
+
 /// Whether a diagnostic fails the build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]

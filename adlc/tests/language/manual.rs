@@ -26,6 +26,7 @@ fn the_list_of_error_codes_is_that_of_the_source() {
     let source: String = source.split_whitespace().collect();
     let page = page("errors.md");
     let listed: Vec<_> = page.lines().filter_map(|line| Some(line.strip_prefix("| `")?.split_once('`')?.0)).collect();
+    assert_eq!(adlc::diagnostic::CODES.split(' ').collect::<Vec<_>>(), listed);
     for code in &listed {
         assert!(source.contains(&format!("\"{code}\"")), "nothing gives `{code}`");
     }

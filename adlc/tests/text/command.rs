@@ -146,6 +146,11 @@ fn warnings_can_be_denied_and_allowed() {
     assert_eq!(check(&["-DSLOW", "-USLOW", "--deny-warnings"]), silent());
     assert_eq!(check(&["-DSLOW", "--deny-warnings", "--allow", "latency-overflow"]), silent());
     assert_eq!(check(&["bad.ad", "--allow", "syntax"]).0, 1, "an error cannot be allowed");
+    for (codes, help) in [("unused,latency-overflw", "did you mean `latency-overflow`?"), ("all", "`warning[unused]`")]
+    {
+        let (status, _, message) = check(&["--allow", codes]);
+        assert!(status == 2 && message.contains("no diagnostic has this code") && message.contains(help), "{message}");
+    }
 }
 
 #[test]

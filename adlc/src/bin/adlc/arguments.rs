@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use adlc::diagnostic::{CODES, closest};
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 const EXIT_STATUS: &str = "Exit status: 0 on success, 1 if the description or the tree has errors, \
@@ -80,7 +81,7 @@ pub struct Input {
     #[arg(long)]
     pub deny_warnings: bool,
     /// Leave out the warnings with this code
-    #[arg(long, value_name = "CODE", value_delimiter = ',')]
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = known_code)]
     pub allow: Vec<String>,
 }
 
@@ -131,6 +132,16 @@ pub fn parse() -> (Command, Defines) {
         (_, Some((_, matches))) => defines(matches),
     };
     (command, defines)
+}
+
+fn known_code(written: &str) -> Result<String, String> {
+    if written.is_empty() || CODES.split(' ').any(|code| code == written) {
+        return Ok(written.into());
+    }
+    Err(match closest(written, CODES.split(' ')) {
+        Some(code) => format!("no diagnostic has this code; did you mean `{code}`?"),
+        None => "no diagnostic has this code; a warning shows its own in brackets, as in `warning[unused]`".into(),
+    })
 }
 
 fn defines(matches: &ArgMatches) -> Defines {
