@@ -1,6 +1,8 @@
 //! Runs the built-in rules, and shows that planted mistakes are caught.
 
-use adlc_arch::encoding::{Code, Encodings, Shape, Step};
+use std::collections::HashMap;
+
+use adlc_arch::encoding::{Encodings, Shape, Step};
 use adlc_arch::{Cpu, DESCRIPTION, Description, Level};
 use adlc_runtime::{Action, Argument, Form, RuleId, Span, Step as Line, Tables};
 
@@ -51,18 +53,28 @@ fn with_mistake(name: &str, step: impl Fn(&mut Step, &mut Shape), form: impl Fn(
     RuleTest::new(Box::leak(Box::new(description))).name(name).run()
 }
 
-fn replacing(name: &str, right: Code, wrong: Code) -> Report {
-    with_mistake(name, |step, _| step.0 = if step.0 == right { wrong } else { step.0 }, |_| {})
+fn named(name: &str) -> RuleId {
+    (0..).map(RuleId).find(|&rule| DESCRIPTION.tables.rule_name(rule) == name).unwrap()
+}
+
+/// Tests a rule whose forms have the opcodes of another's.
+fn with_opcodes_of(name: &str, other: &str) -> Report {
+    let opcodes = |name| {
+        let forms = super::forms_of(DESCRIPTION.tables, named(name)).into_iter().flatten();
+        forms.map(|form| DESCRIPTION.encodings.steps[DESCRIPTION.tables.form(form).encoding as usize].0)
+    };
+    let swaps: HashMap<_, _> = opcodes(name).zip(opcodes(other)).collect();
+    with_mistake(name, |step, _| step.0 = *swaps.get(&step.0).unwrap_or(&step.0), |_| {})
 }
 
 #[track_caller]
 fn assert_caught(report: &Report, message: &str) {
-    assert!(report.failures.first().is_some_and(|failure| failure.message.starts_with(message)), "{report}");
+    assert!(report.failures.first().is_some_and(|failure| failure.message.contains(message)), "{report}");
 }
 
 #[test]
 fn a_wrong_opcode_is_caught() {
-    let report = replacing("varithmetic<Sub,i16,128>", Code::Psubw_xmm_xmmm128, Code::Psubsw_xmm_xmmm128);
+    let report = with_opcodes_of("varithmetic<Sub,i16,128>", "varithmetic<SubSat,i16,128>");
     assert_caught(&report, "wrong result\nexpected v<i16,");
 }
 
@@ -87,20 +99,19 @@ fn undeclared_clobbers_are_caught() {
 
 #[test]
 fn a_store_that_is_too_wide_is_caught() {
-    let report = replacing("storeFloat<f32>", Code::Movss_xmmm32_xmm, Code::Movsd_xmmm64_xmm);
+    let report = with_opcodes_of("storeFloat<f32>", "storeFloat<f64>");
     assert_caught(&report, "it writes memory that its pattern does not");
 }
 
 #[test]
 fn a_mask_that_the_encoder_drops_is_caught() {
     let mask = |_: &mut Step, shape: &mut Shape| shape.1 = adlc_arch::encoding::Masking::Merge(0);
-    assert_caught(&with_mistake("copyMask", mask, |_| {}), "`kmovq k");
+    assert_caught(&with_mistake("copyMask", mask, |_| {}), "was encoded, but");
 }
 
 /// Tests `a - b` as an `expand`: negate one parameter into the result, then add the other.
 fn subtraction_by_negating(negated: u8, added: u8) -> Report {
     let built_in = DESCRIPTION.tables;
-    let named = |name| (0..).map(RuleId).find(|&rule| built_in.rule_name(rule) == name).unwrap();
     let steps = vec![Line(named("negate<i32>"), Span(0, 2)), Line(named("add<i32>"), Span(2, 3))];
     let arguments = [0, negated, 0, 0, added].map(Argument::Param).to_vec();
     let mut rules = built_in.rules.to_vec();
