@@ -29,9 +29,9 @@ public class Basics {
     static int extremes(int[] a) {
         int least = Integer.MAX_VALUE, most = Integer.MIN_VALUE, bits = 0;
         for (int value : a) { // all: vectorised
-            bits ^= value;
             least = Math.min(least, value); // v2: pminsd; v3 v4: vpminsd
             if (value > most) most = value; // v2: pmaxsd; v3 v4: vpmaxsd
+            bits ^= value;
         }
         return most - least + bits;
     }

@@ -4,7 +4,7 @@ use adlc_ir::{Op, Type, Value};
 
 use super::layout::{Parts, zip};
 use super::window::Window;
-use crate::loops::nodes::{Nodes, deep};
+use crate::loops::nodes::Nodes;
 
 impl Window<'_, '_> {
     /// A condition, for use on lanes of `bits` bits.
@@ -26,7 +26,7 @@ impl Window<'_, '_> {
         if let Some(known) = self.masks.get(&cond) {
             return known.clone();
         }
-        let made = deep(|| self.make_mask(cond));
+        let made = self.for_operand(|window| window.make_mask(cond));
         self.masks.insert(cond, made.clone());
         made
     }

@@ -44,10 +44,18 @@ impl Window<'_, '_> {
         if let Some(known) = self.values.get(&(value, bits)) {
             return known.clone();
         }
-        let parts = deep(|| self.make_lanes(value, bits));
+        let parts = self.for_operand(|window| window.make_lanes(value, bits));
         self.cx.usage.all_bits |= bits;
         self.values.insert((value, bits), parts.clone());
         parts
+    }
+
+    /// Makes an operand, and returns to the source position of its user.
+    pub fn for_operand<T>(&mut self, make: impl FnOnce(&mut Self) -> T) -> T {
+        let pos = self.cx.f.current_pos();
+        let made = deep(|| make(self));
+        self.cx.f.set_pos(pos);
+        made
     }
 
     fn make_lanes(&mut self, value: Value, bits: u32) -> Parts {
@@ -128,7 +136,7 @@ impl Window<'_, '_> {
     fn converted(&mut self, op: Op, value: Value, from: u32, to: Type) -> Parts {
         let (layout, wider) = (self.layout, from.max(to.bits()));
         let source = low_source(self.cx.f, value, from);
-        let pieces = self.loaded_pieces(source, from, wider).unwrap_or_else(|| {
+        let pieces = self.for_operand(|window| window.loaded_pieces(source, from, wider)).unwrap_or_else(|| {
             let parts = self.lanes(source, from);
             layout.regroup(self.cx.f, &parts, wider)
         });
