@@ -11,20 +11,22 @@ const CHAINS: usize = 512;
 const _: () = assert!(MAX_ARITY <= 4, "a question has 64 bits for the types of its operands");
 
 /// The rest of a list of questions with their answers.
-type Chain = OnceLock<Box<Link>>;
+type Chain<'a> = OnceLock<Box<Link<'a>>>;
 
 #[derive(Debug)]
-struct Link {
+struct Link<'a> {
     question: u128,
     answer: Option<Derivation>,
-    next: Chain,
+    /// The answer's timing in the first pipeline that it was wanted for.
+    timing: OnceLock<Box<(&'a Pipeline<'a>, Timing)>>,
+    next: Chain<'a>,
 }
 
 /// [`Matcher::cost`] and [`Matcher::timing`], remembered. Threads may share it.
 #[derive(Debug)]
 pub struct QueryCache<'a> {
     matcher: Matcher<'a>,
-    chains: [Chain; CHAINS],
+    chains: [Chain<'a>; CHAINS],
 }
 
 impl<'a> QueryCache<'a> {
@@ -36,31 +38,50 @@ impl<'a> QueryCache<'a> {
     /// See [`Matcher::cost`].
     #[inline]
     pub fn cost(&self, op: OpId, ty: TypeId, operands: &[TypeId]) -> Option<u32> {
-        self.answer(op, ty, operands).map(|derivation| derivation.cost)
+        self.link(op, ty, operands)?.answer.as_ref().map(|derivation| derivation.cost)
     }
 
     /// See [`Matcher::timing`].
-    pub fn timing(&self, pipeline: &Pipeline<'_>, op: OpId, ty: TypeId, operands: &[TypeId]) -> Option<Timing> {
-        self.answer(op, ty, operands).map(|derivation| derivation.timing(&self.matcher, pipeline))
+    #[inline]
+    pub fn timing(&self, pipeline: &'a Pipeline<'a>, op: OpId, ty: TypeId, operands: &[TypeId]) -> Option<Timing> {
+        let link = self.link(op, ty, operands)?;
+        let derivation = link.answer.as_ref()?;
+        let work_out = || derivation.timing(&self.matcher, pipeline);
+        let (known, timing) = &**link.timing.get_or_init(|| Box::new((pipeline, work_out())));
+        Some(if std::ptr::eq(*known, pipeline) { *timing } else { work_out() })
     }
 
-    #[inline]
-    fn answer(&self, op: OpId, ty: TypeId, operands: &[TypeId]) -> Option<&Derivation> {
+    /// `None` if no operator has so many operands.
+    #[inline(always)]
+    fn link(&self, op: OpId, ty: TypeId, operands: &[TypeId]) -> Option<&Link<'a>> {
         if operands.len() > MAX_ARITY {
             return None;
         }
         let root = (operands.len() as u64) << 32 | u64::from(op.0) << 16 | u64::from(ty.0);
-        let types = operands.iter().fold(0, |types, operand| types << 16 | u64::from(operand.0));
+        let types =
+            (0..MAX_ARITY).fold(0, |types, at| types | operands.get(at).map_or(0, |ty| u64::from(ty.0)) << (16 * at));
         let question = u128::from(root) << 64 | u128::from(types);
         let mut chain = &self.chains[FxBuildHasher.hash_one(question) as usize % CHAINS];
         loop {
-            let link = chain.get_or_init(|| {
-                Box::new(Link { question, answer: self.matcher.derive(op, ty, operands), next: Chain::new() })
-            });
+            let link = chain.get().map_or_else(|| self.extend(chain, question, op, ty, operands), |link| link);
             if link.question == question {
-                return link.answer.as_ref();
+                return Some(link);
             }
             chain = &link.next;
         }
+    }
+
+    /// The link that ends up in `chain`, which is another question's if another thread comes first.
+    #[cold]
+    fn extend<'c>(
+        &self,
+        chain: &'c Chain<'a>,
+        question: u128,
+        op: OpId,
+        ty: TypeId,
+        operands: &[TypeId],
+    ) -> &'c Link<'a> {
+        let answer = self.matcher.derive(op, ty, operands);
+        chain.get_or_init(|| Box::new(Link { question, answer, timing: OnceLock::new(), next: Chain::new() }))
     }
 }

@@ -243,8 +243,7 @@ impl Function {
     #[inline]
     pub fn is_constant(&self, value: Value) -> bool {
         let node = &self[value];
-        matches!(node.op, Op::Const | Op::Literal)
-            || node.op == Op::Splat && node.ty.is_vector() && self[node.args[0]].op == Op::Const
+        if node.op == Op::Splat { self.as_int(value).is_some() } else { matches!(node.op, Op::Const | Op::Literal) }
     }
 
     /// The lanes of any constant: the inverse of [`Function::literal`].

@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::FxBuildHasher;
 
-const EMPTY: u32 = u32::MAX;
+const EMPTY: u32 = i32::MAX as u32;
 /// 2^64 over the golden ratio, which spreads any run of hashes evenly.
 const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 

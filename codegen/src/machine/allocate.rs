@@ -55,7 +55,8 @@ impl Allocator {
         self.places.clear();
         self.places.extend(groups.holders.iter().copied().map(place));
 
-        let mut copies = groups.copies.iter().map(|copy| Move::new(copy.before, place(copy.from), place(copy.to))).peekable();
+        let mut copies =
+            groups.copies.iter().map(|copy| Move::new(copy.before, place(copy.from), place(copy.to))).peekable();
         moves.clear();
         for &(point, Edit::Move { from, to }) in &output.edits {
             let before = groups.starts[point.inst().index() + usize::from(point != ProgPoint::before(point.inst()))];

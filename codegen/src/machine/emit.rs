@@ -94,7 +94,8 @@ impl Emitter<'_> {
         for at in rows.start..rows.end {
             self.moves(self.allocator.moves.before(Rows { start: at, end: at + 1 }), state);
             let Kind::Selected(item) = self.code.instructions[at as usize].kind else { continue };
-            let (places, rest) = (self.allocator.operands(&self.code.instructions[at as usize]), Rows { start: at + 1, end: rows.end });
+            let (places, rest) =
+                (self.allocator.operands(&self.code.instructions[at as usize]), Rows { start: at + 1, end: rows.end });
             let label = match (item.purpose, exit) {
                 (Purpose::Check { status, index }, _) => {
                     let index = places.last().copied().filter(|_| index != NONE);

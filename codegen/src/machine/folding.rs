@@ -24,6 +24,51 @@ const TRUTH_COST: u16 = 200;
 const SCALING_COST: u16 = 25;
 const MOST_ADDRESS_COST: u16 = 200;
 
+/// What matters here about an operator, as a table so that nothing branches on it.
+#[derive(Clone, Copy)]
+#[repr(align(8))]
+struct Traits {
+    is_commutative: bool,
+    /// Whether it tests its operands, and so gives a condition if its result is a scalar.
+    is_test: bool,
+    /// Whether a rule for it can read or keep the upper half of a register that holds an `i32`.
+    reads_upper_half: bool,
+    /// How many levels of an address its first operand may make up.
+    address_depth: u8,
+    /// What it adds to the cost of an address that it is part of, or 0 if it cannot be.
+    address_cost: u16,
+}
+
+static TRAITS: [Traits; Op::ALL.len()] = {
+    let mut traits = [Traits::of(Op::Const); Op::ALL.len()];
+    let mut id = 0;
+    while id < traits.len() {
+        traits[id] = Traits::of(Op::ALL[id]);
+        id += 1;
+    }
+    traits
+};
+
+impl Traits {
+    const fn of(op: Op) -> Traits {
+        use Op::*;
+        let ignores_upper_half = op.is_compare()
+            || matches!(op, Add | Sub | Mul | And | Or | Xor | Shl | Shr | Sar | Min | Max | MinU | MaxU | Select)
+            || matches!(op, Neg | Not | SExt | Trunc | Store | Splat | IntToFloat);
+        Traits {
+            is_commutative: op.is_commutative(),
+            is_test: op.is_compare() || matches!(op, AnyTrue),
+            reads_upper_half: !ignores_upper_half,
+            address_depth: if op.is_pinned() || matches!(op, ReadData) { ADDRESS_DEPTH } else { 0 },
+            address_cost: match op {
+                Add => 1,
+                Shl => SCALING_COST,
+                _ => 0,
+            },
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 struct Facts {
     fold: Fold,
@@ -68,6 +113,25 @@ impl Facts {
         (self.uses_in_loop, self.reader) = (self.uses_in_loop + 1, user);
         block == user_block
     }
+
+    /// Whether `node` only clears an upper half that its users ignore.
+    #[inline]
+    fn is_idle(&self, node: &Node) -> bool {
+        node.op == Op::Trunc && node.ty == Type::I32 && !self.upper_half_matters
+    }
+
+    fn is_owned(&self) -> bool {
+        (self.uses == 1) & !(self.is_exported | self.user_repeats)
+    }
+
+    fn fold_of_constant(&self, class: Class) -> Fold {
+        match class {
+            Class::Integer => Fold::Shared(if self.is_hoisted { 1 } else { CONSTANT_COST }),
+            _ if self.is_hoisted => Fold::Shared(0),
+            _ if self.is_owned() => Fold::Owned,
+            _ => Fold::Shared(CONSTANT_COST),
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -88,9 +152,10 @@ impl Folding {
         self.count_uses(nodes, flow, shape);
         self.find_carried(nodes, flow);
         self.forced.clear();
-        for id in (0..nodes.len()).rev() {
-            self.order_operands(nodes, id);
-            self.decide(nodes, id, flow);
+        let mut decider =
+            Decider { facts: &mut self.facts[..nodes.len()], nodes, flow, overwritten_at: &self.overwritten_at };
+        for id in (0..decider.nodes.len()).rev() {
+            decider.decide(id, &mut self.forced);
         }
         self.forced.sort_unstable();
     }
@@ -122,12 +187,12 @@ impl Folding {
         let all = &mut self.facts[..nodes.len()];
         for (id, user) in nodes.iter().enumerate().filter(|(_, user)| user.args[0] != NONE) {
             let (mut height, mut ready, mut parts_cost) = (0, user.step.wrapping_add(1), 0);
-            let (reads_upper_half, mut last_class) = (!ignores_upper_half(user.op), Class::Floating);
+            let (traits, mut last_class) = (TRAITS[user.op as usize], Class::Floating);
             for arg in user.args {
                 let Some(node) = nodes.get(arg as usize) else { break };
                 let facts = &mut all[arg as usize];
                 (parts_cost, last_class) = (parts_cost + facts.address_cost, node.class);
-                facts.upper_half_matters |= reads_upper_half;
+                facts.upper_half_matters |= traits.reads_upper_half;
                 if facts.count(node.block, id as u32, user.block, shape) {
                     (height, ready) = (height.max(facts.height + 1), ready.max(facts.ready));
                 }
@@ -136,8 +201,8 @@ impl Folding {
             let is_displaced = (user.op == Op::Add) & (last_class == Class::Integer);
             let facts = &mut all[id];
             (facts.height, facts.ready) = (height.saturating_sub(is_displaced.into()), ready);
-            facts.address_cost = u16::from(user.op == Op::Add) * (parts_cost + 1).min(MOST_ADDRESS_COST)
-                + u16::from(user.op == Op::Shl) * SCALING_COST;
+            facts.address_cost =
+                (traits.address_cost + u16::from(user.op == Op::Add) * parts_cost).min(MOST_ADDRESS_COST);
         }
         for site in &flow.uses {
             let Some(node) = nodes.get(site.node as usize) else { continue };
@@ -161,69 +226,6 @@ impl Folding {
         }
     }
 
-    /// Puts first the operand whose register the result had best take over: a loop variable, or else one that dies.
-    #[inline]
-    fn order_operands(&self, nodes: &mut [Node], id: usize) {
-        let Node { op, ty, args: [a, b, _], .. } = nodes[id];
-        // Scalar sums have three operands, and their order says which is an address's base.
-        if !op.is_commutative() | (op == Op::Add) & (ty == Type::I64) {
-            return;
-        }
-        let merit = |arg: u32| {
-            let (operand, facts) = (&nodes[arg as usize], &self.facts[arg as usize]);
-            let dies = (facts.uses_in_loop == 1) & (facts.reader == id as u32);
-            let is_variable = dies & facts.is_carried & (operand.ty == ty);
-            if is_variable { 3 } else { u32::from(operand.op != Op::Const) * (1 + u32::from(dies & (facts.uses == 1))) }
-        };
-        [nodes[id].args[0], nodes[id].args[1]] = if merit(b) > merit(a) { [b, a] } else { [a, b] };
-    }
-
-    /// Settles node `id`, whose users are settled.
-    #[inline]
-    fn decide(&mut self, nodes: &[Node], id: usize, flow: &Flow) {
-        let (node, facts) = (&nodes[id], &self.facts[id]);
-        let is_condition = (node.ty == Type::BOOL) & (node.op.is_compare() | (node.op == Op::AnyTrue));
-        let is_address = (facts.address_depth > 0) & (node.ty == Type::I64) & (facts.address_cost > 0);
-
-        let mut deadline = self.overwritten_at.get(node.step as usize).copied().unwrap_or(NONE);
-        let end_of_run = (facts.ready / STEPS_PER_RUN + 2) * STEPS_PER_RUN;
-        let outlasts_run = end_of_run < flow.block(node.block).steps.end;
-        if outlasts_run && node.step == NONE && facts.ready > 0 && !is_condition && !is_address {
-            deadline = end_of_run;
-        }
-        let is_forced = deadline < facts.needed;
-        if is_forced {
-            self.forced.push((deadline, id as u32));
-        }
-
-        let is_owned = (facts.uses == 1) & !(facts.is_exported | facts.user_repeats | is_forced);
-        let fold = match node.class {
-            Class::Integer => Fold::Shared(if facts.is_hoisted { 1 } else { CONSTANT_COST }),
-            Class::Constant if facts.is_hoisted => Fold::Shared(0),
-            _ if matches!(node.op, Op::Param | Op::Argument) => Fold::Register,
-            _ if self.holder(nodes, id as u32) != id as u32 => Fold::Register,
-            _ if is_owned => Fold::Owned,
-            Class::Constant => Fold::Shared(CONSTANT_COST),
-            _ if is_condition => Fold::Shared(TRUTH_COST),
-            _ if is_address => Fold::Shared(facts.address_cost),
-            _ => Fold::Register,
-        };
-
-        let needed = facts.needed.min(deadline);
-        let depth_of_parts = if is_address & (node.op == Op::Add) { facts.address_depth - 1 } else { 0 };
-        let reads_memory = node.op.is_pinned() | (node.op == Op::ReadData);
-        let mut address_depth = if reads_memory { ADDRESS_DEPTH } else { depth_of_parts };
-        let all = &mut self.facts[..nodes.len()];
-        all[id].fold = fold;
-        for arg in node.args {
-            let Some(operand) = all.get_mut(arg as usize) else { break };
-            operand.user_repeats |= matches!(fold, Fold::Shared(_));
-            operand.address_depth = operand.address_depth.max(address_depth);
-            operand.needed = operand.needed.min(if nodes[arg as usize].block == node.block { needed } else { NONE });
-            address_depth = depth_of_parts;
-        }
-    }
-
     /// Orders nodes that are wanted together. The deepest comes first, so that few results wait in registers, and
     /// otherwise loads keep their order, which prefetchers follow.
     pub fn urgency(&self, id: u32) -> impl Ord + use<> {
@@ -244,17 +246,91 @@ impl Folding {
     #[inline]
     pub fn holder(&self, nodes: &[Node], id: u32) -> u32 {
         let node = &nodes[id as usize];
-        let is_idle = node.op == Op::Trunc && node.ty == Type::I32 && !self.facts[id as usize].upper_half_matters;
-        if is_idle { node.args[0] } else { id }
+        if self.facts[id as usize].is_idle(node) { node.args[0] } else { id }
     }
 }
 
-/// Whether no rule for `op` can read or keep the upper half of a register that holds an `i32`.
-fn ignores_upper_half(op: Op) -> bool {
-    use Op::*;
-    op.is_compare()
-        || matches!(op, Add | Sub | Mul | And | Or | Xor | Shl | Shr | Sar | Min | Max | MinU | MaxU | Select)
-        || matches!(op, Neg | Not | SExt | Trunc | Store | Splat | IntToFloat)
+/// The pass from users to operands.
+struct Decider<'a> {
+    nodes: &'a mut [Node],
+    facts: &'a mut [Facts],
+    flow: &'a Flow,
+    overwritten_at: &'a [u32],
+}
+
+impl Decider<'_> {
+    /// Settles node `id`, whose users are settled.
+    #[inline]
+    fn decide(&mut self, id: usize, forced: &mut Vec<(u32, u32)>) {
+        let (node, facts) = (&self.nodes[id], &mut self.facts[id]);
+        if node.is_constant() {
+            facts.fold = facts.fold_of_constant(node.class);
+        }
+        if node.args[0] == NONE {
+            return;
+        }
+        let traits = TRAITS[node.op as usize];
+        let is_condition = traits.is_test & (node.ty == Type::BOOL);
+        let is_address = (facts.address_depth > 0) & (node.ty == Type::I64) & (traits.address_cost > 0);
+
+        let mut deadline = self.overwritten_at.get(node.step as usize).copied().unwrap_or(NONE);
+        if self.flow.steps.len() as u32 > 2 * STEPS_PER_RUN
+            && node.step == NONE
+            && facts.ready > 0
+            && !is_condition
+            && !is_address
+        {
+            let end_of_run = (facts.ready / STEPS_PER_RUN + 2) * STEPS_PER_RUN;
+            deadline = if end_of_run < self.flow.block(node.block).steps.end { end_of_run } else { NONE };
+        }
+        let is_forced = deadline < facts.needed;
+        if is_forced {
+            forced.push((deadline, id as u32));
+            facts.needed = deadline;
+        }
+        facts.fold = match node.class {
+            Class::Constant => facts.fold,
+            _ if facts.is_idle(node) => Fold::Register,
+            _ if facts.is_owned() & !is_forced => Fold::Owned,
+            _ if is_condition => Fold::Shared(TRUTH_COST),
+            _ if is_address => Fold::Shared(facts.address_cost),
+            _ => Fold::Register,
+        };
+
+        let (needed, repeats) = (facts.needed, matches!(facts.fold, Fold::Shared(_)));
+        let depth_of_parts = (facts.address_depth - u8::from(is_address)) * u8::from(is_address & (node.op == Op::Add));
+        let mut address_depth = traits.address_depth | depth_of_parts;
+        for arg in node.args {
+            let Some(source) = self.nodes.get(arg as usize) else { break };
+            let operand = &mut self.facts[arg as usize];
+            operand.user_repeats |= repeats;
+            operand.address_depth = operand.address_depth.max(address_depth);
+            operand.needed = operand.needed.min(if source.block == node.block { needed } else { NONE });
+            address_depth = depth_of_parts;
+        }
+        // Scalar sums have three operands, and their order says which is an address's base.
+        if traits.is_commutative & !((node.op == Op::Add) & (node.ty == Type::I64)) {
+            self.order_operands(id);
+        }
+    }
+
+    /// Puts first the operand whose register the result had best take over: a loop variable, or else one that dies.
+    #[inline]
+    fn order_operands(&mut self, id: usize) {
+        let Node { ty, args: [a, b, c], .. } = self.nodes[id];
+        let merit = |arg: u32| {
+            let (operand, facts) = (&self.nodes[arg as usize], &self.facts[arg as usize]);
+            let dies = (facts.uses_in_loop == 1) & (facts.reader == id as u32);
+            match operand.op {
+                Op::Const => 0,
+                _ if dies & facts.is_carried & (operand.ty == ty) => 3,
+                _ => 1 + u32::from(dies & (facts.uses == 1)),
+            }
+        };
+        if merit(b) > merit(a) {
+            self.nodes[id].args = [b, a, c];
+        }
+    }
 }
 
 /// The placed nodes as the matcher sees them.

@@ -171,7 +171,13 @@ impl Group {
     }
 
     /// A further temporary, which may be in the register of the group's operand number `input`.
-    fn new_temporary(&mut self, groups: &mut Groups, class: RegClass, input: Option<u32>, registers: &Registers) -> u32 {
+    fn new_temporary(
+        &mut self,
+        groups: &mut Groups,
+        class: RegClass,
+        input: Option<u32>,
+        registers: &Registers,
+    ) -> u32 {
         let name = groups.code.new_vreg(class);
         let operand = input.map_or(Operand::reg_temp(name), |input| {
             self.has_taken_over = true;
@@ -229,7 +235,8 @@ impl Grouper<'_> {
             if operand == Operand::reg_use(operand.vreg()) || operand == Operand::any_use(operand.vreg()) {
                 continue;
             }
-            (operand.kind() == OperandKind::Def && result.is_none() && last_read(operand) + 1 < rows.end).then_some(())?;
+            (operand.kind() == OperandKind::Def && result.is_none() && last_read(operand) + 1 < rows.end)
+                .then_some(())?;
             let write = match (operand.constraint(), operand.pos()) {
                 (OperandConstraint::Reg, OperandPos::Early) => Write::Early,
                 (OperandConstraint::Reg, OperandPos::Late) => Write::Late,
@@ -238,7 +245,9 @@ impl Grouper<'_> {
                     let is_invariant = input.vreg().vreg() < self.variables.start;
                     match last_read(input) {
                         last if last == at && !is_invariant => Write::Over(row),
-                        last if last < rows.end || last == NONE || is_invariant || rows.start == 0 => Write::OverCopy(row),
+                        last if last < rows.end || last == NONE || is_invariant || rows.start == 0 => {
+                            Write::OverCopy(row)
+                        }
                         // Only regalloc2 knows whether the block that reads it can follow this one.
                         _ => return None,
                     }
@@ -268,7 +277,8 @@ impl Grouper<'_> {
                     let (from, to) = (groups.holders[first_row + tied], groups.code.operands.len() as u32);
                     constraint = OperandConstraint::Reuse((from - first) as usize);
                     if from >= PINNED {
-                        (constraint, pos, groups.holders[first_row + tied]) = (OperandConstraint::Reg, OperandPos::Early, to);
+                        (constraint, pos, groups.holders[first_row + tied]) =
+                            (OperandConstraint::Reg, OperandPos::Early, to);
                         groups.copies.push(Copy { before: at, from, to });
                     }
                 }
@@ -286,9 +296,13 @@ impl Grouper<'_> {
                     return !group.has_taken_over || group.temporaries & group.bit(holder) != 0;
                 }
                 let class = self.given.operands[row].class();
-                let (members, scratch) = (group.by_class[class as usize], self.registers.scratch_counts[class as usize]);
+                let (members, scratch) =
+                    (group.by_class[class as usize], self.registers.scratch_counts[class as usize]);
                 let wasted = (group.spent & members).count_ones();
-                group.free & members != 0 || group.may_take_over(class) != 0 || self.block.cold || wasted <= scratch / 16
+                group.free & members != 0
+                    || group.may_take_over(class) != 0
+                    || self.block.cold
+                    || wasted <= scratch / 16
             })
     }
 

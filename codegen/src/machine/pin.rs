@@ -41,7 +41,9 @@ pub fn pinned_arguments(code: &Code, shape: &Shape) -> SmallVec<[(VReg, PReg); M
         _ => None,
     });
     placed
-        .filter(|&(vreg, register)| vreg.class() == GENERAL && candidates & bit(vreg) != 0 && !claimed.contains(register))
+        .filter(|&(vreg, register)| {
+            vreg.class() == GENERAL && candidates & bit(vreg) != 0 && !claimed.contains(register)
+        })
         .take(MOST_PINNED)
         .collect()
 }

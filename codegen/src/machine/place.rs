@@ -24,12 +24,16 @@ struct Sites {
     /// The placed node in each of the blocks.
     copies: [u32; MOST_COPIES],
     count: usize,
+    /// Whether its users decide its blocks, and the earliest that they may choose.
+    floats: bool,
+    earliest: BlockId,
 }
 
 impl Sites {
     fn of(node: &Node) -> Sites {
         let (block, count) = if node.class == Class::Tied { (node.block, 1) } else { (NONE, 0) };
-        Sites { blocks: [block; MOST_COPIES], copies: [NONE; MOST_COPIES], count }
+        let floats = matches!(node.class, Class::Floating | Class::Constant);
+        Sites { blocks: [block; MOST_COPIES], copies: [NONE; MOST_COPIES], count, floats, earliest: node.block }
     }
 
     fn add(&mut self, block: BlockId) {
@@ -60,6 +64,8 @@ pub struct Placement {
     sites: Vec<Sites>,
     /// The constant arguments of jumps, each after the block that makes it.
     constants: Vec<(BlockId, UseId)>,
+    /// By block: where the integer constants that its nodes read are made.
+    integer_homes: Vec<BlockId>,
     budget: Budget,
 }
 
@@ -77,6 +83,8 @@ impl Placement {
         }
 
         self.nodes.clear();
+        self.integer_homes.clear();
+        self.integer_homes.extend((0..flow.blocks.len() as BlockId).map(|block| chooser.integer_home(block)));
         for (id, node) in graph.nodes.iter().enumerate() {
             for at in 0..self.sites[id].count {
                 self.sites[id].copies[at] = self.copy(node, self.sites[id].blocks[at], &chooser);
@@ -105,9 +113,10 @@ impl Placement {
         for (id, node) in nodes.iter().enumerate().rev().filter(|(_, node)| node.args[0] != NONE) {
             for at in 0..sites[id].count {
                 let block = sites[id].blocks[at];
-                for arg in node.args().filter(|&arg| !chooser.is_read_in_place(arg, block)) {
-                    chooser.demand(arg, block, sites, budget);
-                }
+                let [a, b, c] = chooser.in_registers(node.args, block);
+                chooser.demand(a, block, sites, budget);
+                chooser.demand(b, block, sites, budget);
+                chooser.demand(c, block, sites, budget);
             }
         }
     }
@@ -115,22 +124,25 @@ impl Placement {
     /// Places a copy of `node` in `block`.
     #[inline]
     fn copy(&mut self, node: &Node, block: BlockId, chooser: &Chooser) -> u32 {
-        let [a, b, c] = node.args;
-        let args = [self.operand(a, block, chooser), self.operand(b, block, chooser), self.operand(c, block, chooser)];
+        let mut args = node.args;
+        for arg in &mut args {
+            if *arg == NONE {
+                break;
+            }
+            *arg = self.operand(*arg, block, chooser);
+        }
         self.push(Node { args, block, ..*node })
     }
 
-    /// The copy of node `id`, which may be [`NONE`], that a node in `block` reads.
+    /// The copy of node `id` that a node in `block` reads.
     #[inline(always)]
     fn operand(&mut self, id: u32, mut block: BlockId, chooser: &Chooser) -> u32 {
         let Chooser { graph, shape, .. } = *chooser;
-        let Some(sites) = self.sites.get(id as usize) else { return NONE };
         if chooser.is_read_in_place(id, block) {
             return self.own_constant(graph, id, block);
         }
-        // Should an integer need a register, only a hot inner loop is worth keeping it in one for.
-        if sites.count == 0 && shape.is_in_innermost_loop(block) && !chooser.is_cold(block) {
-            block = shape.preheader(block, 0).unwrap_or(block);
+        if self.sites[id as usize].count == 0 {
+            block = self.integer_homes[block as usize];
         }
         self.reach(graph, shape, id, block)
     }
@@ -197,16 +209,6 @@ fn before_branch(blocks: &[Block], shape: &Shape, block: BlockId) -> BlockId {
     if is_taken && is_bare && !edge.cold && shape.header(pred) == shape.header(block) { pred } else { block }
 }
 
-/// A user's need for a node.
-struct Demand<'a> {
-    id: u32,
-    node: &'a Node,
-    /// The loop around the user.
-    header: BlockId,
-    /// Whether the node stays in that loop for want of a register.
-    stays: bool,
-}
-
 struct Chooser<'a> {
     graph: &'a Graph,
     shape: &'a Shape,
@@ -223,44 +225,37 @@ impl Chooser<'_> {
         self.is_tight && is_vector_constant(&self.graph.nodes[id as usize]) && !self.shape.is_in_innermost_loop(block)
     }
 
-    /// Sees to it that node `id` has a copy that `block` can use.
+    /// The operands of a user in `block`, with [`NONE`] for those that it reads in place.
+    #[inline]
+    fn in_registers(&self, args: [u32; 3], block: BlockId) -> [u32; 3] {
+        if self.is_tight {
+            args.map(|arg| if arg != NONE && self.is_read_in_place(arg, block) { NONE } else { arg })
+        } else {
+            args
+        }
+    }
+
+    /// Sees to it that node `id`, which may be [`NONE`], has a copy that `block` can use.
     #[inline(always)]
     fn demand(&self, id: u32, block: BlockId, sites: &mut [Sites], budget: &mut Budget) {
-        let (node, sites) = (&self.graph.nodes[id as usize], &mut sites[id as usize]);
-        if matches!(node.class, Class::Tied | Class::Integer) {
-            return;
-        }
-        let mut demand = Demand { id, node, header: self.shape.header(block), stays: false };
-        let mut site = block;
-        if self.shape.preheader(block, node.block).is_some() {
-            demand.stays = !budget.admits(id, node.ty, node.is_constant(), demand.header);
-            site = self.hoist(&demand, block);
-        }
-        if sites.count == 0 {
-            sites.add(site);
-        } else if sites.blocks[0] != site {
-            self.merge(&demand, site, sites, budget);
+        let Some(sites) = sites.get_mut(id as usize) else { return };
+        let is_alone = (sites.count == 0) | (sites.blocks[0] == block);
+        if sites.floats & (!is_alone | self.shape.preheader(block, sites.earliest).is_some()) {
+            self.choose(id, block, sites, budget);
+        } else if sites.floats & (sites.count == 0) {
+            sites.add(block);
         }
     }
 
-    /// `block`, or the one before the loops around it that the node had best leave.
-    fn hoist(&self, &Demand { node, stays, .. }: &Demand, mut block: BlockId) -> BlockId {
+    /// Meets a demand for a node that may leave a loop, or that has a site elsewhere.
+    #[inline(never)]
+    fn choose(&self, id: u32, mut block: BlockId, sites: &mut Sites, budget: &mut Budget) {
+        let node = &self.graph.nodes[id as usize];
+        let (is_constant, header) = (node.is_constant(), self.shape.header(block));
+        let stays =
+            self.shape.preheader(block, node.block).is_some() && !budget.admits(id, node.ty, is_constant, header);
         // A value that is as quick to make as to reload is not worth a register throughout a nest.
         let is_slight = node.op == Op::Add && self.graph.nodes[node.args[1] as usize].class == Class::Integer;
-        while let Some(preheader) = self.shape.preheader(block, node.block)
-            && !stays
-            && (!is_slight || self.shape.is_in_innermost_loop(block))
-        {
-            block = preheader;
-        }
-        block
-    }
-
-    /// Adds `block` to the sites that a node has, unless one of them serves it or can be moved so that it does.
-    #[inline(never)]
-    fn merge(&self, demand: &Demand, mut block: BlockId, sites: &mut Sites, budget: &Budget) {
-        let &Demand { id, node, header, stays } = demand;
-        let is_constant = node.is_constant();
         let serves = |site: BlockId, user: BlockId| {
             // Cold code reads these again, rather than have hot code keep them for it.
             let is_read_again = || (is_constant || node.op == Op::Load) && self.is_cold(user) && !self.is_cold(site);
@@ -269,7 +264,16 @@ impl Chooser<'_> {
         };
         let is_refused =
             |site| is_constant && budget.refuses(id, self.shape.header(site)) && self.shape.header(site) != header;
-        while !sites.blocks().iter().any(|&site| serves(site, block)) {
+        loop {
+            while let Some(preheader) = self.shape.preheader(block, node.block)
+                && !stays
+                && (!is_slight || self.shape.is_in_innermost_loop(block))
+            {
+                block = preheader;
+            }
+            if sites.blocks().iter().any(|&site| serves(site, block)) {
+                return;
+            }
             while let Some(at) = sites.blocks().iter().position(|&site| serves(block, site) && !is_refused(site)) {
                 sites.remove(at);
             }
@@ -279,9 +283,15 @@ impl Chooser<'_> {
                 partner = (0..MOST_COPIES).max_by_key(|&at| self.shape.common_dominator(sites.blocks[at], block));
             }
             let Some(at) = partner else { return sites.add(block) };
-            block = self.hoist(demand, self.shape.common_dominator(sites.blocks[at], block));
+            block = self.shape.common_dominator(sites.blocks[at], block);
             sites.remove(at);
         }
+    }
+
+    /// Should an integer need a register, only a hot inner loop is worth keeping it in one for.
+    fn integer_home(&self, block: BlockId) -> BlockId {
+        let is_hot = |_: &BlockId| self.shape.is_in_innermost_loop(block) && !self.is_cold(block);
+        self.shape.preheader(block, 0).filter(is_hot).unwrap_or(block)
     }
 
     /// Whether one copy in the common dominator of two blocks runs no more often than one in each.
