@@ -4,9 +4,8 @@ use adlc_arch::Target;
 use adlc_ir::{Function, Op, Stmt, Type, Value};
 use adlc_runtime::{LoopBound, Timing};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
-use super::nodes::deep;
+use super::nodes::{deep, presized};
 use crate::expand;
 
 /// What `ins_cost` gives one simple instruction.
@@ -37,7 +36,7 @@ impl<'a> Estimate<'a> {
     /// An empty loop, in which parameters and loads from `oldest` on vary.
     pub fn new(f: &'a Function, target: &'a Target, oldest: Value) -> Self {
         let bound = LoopBound::new(target.pipeline());
-        Estimate { f, target, bound, oldest, counted: FxHashMap::default(), deepest: 0, loads: 0, stores: 0 }
+        Estimate { f, target, bound, oldest, counted: presized(), deepest: 0, loads: 0, stores: 0 }
     }
 
     pub fn throughput_cycles(&self) -> f32 {
@@ -95,9 +94,10 @@ impl<'a> Estimate<'a> {
         let node = self.f[value];
         self.loads += u32::from(node.op.reads());
         self.stores += u32::from(node.op.writes());
-        let operands: SmallVec<[Type; 3]> = node.args().iter().map(|&arg| self.f.ty(arg)).collect();
+        let operands = node.args.map(|arg| if arg == Value::NONE { Type::VOID } else { self.f.ty(arg) });
+        let operands = &operands[..node.args().len()];
         let by_constant = matches!(node.op, Op::Mul | Op::Shl | Op::Shr | Op::Sar) && self.f.is_constant(node.args[1]);
-        let direct = self.target.timing(node.op, node.ty, &operands);
+        let direct = self.target.timing(node.op, node.ty, operands);
         let (timing, times) = direct.map(|timing| (timing, 1)).unwrap_or_else(|| {
             let widest = operands.iter().copied().chain([node.ty]).max_by_key(|ty| ty.bits()).unwrap_or(node.ty);
             let simple =
@@ -115,7 +115,7 @@ impl<'a> Estimate<'a> {
 
     /// The latency of the longest path between two values that have been counted.
     pub fn chain(&self, from: Value, to: Value) -> u32 {
-        self.longest(from, to, &mut FxHashMap::default()).unwrap_or(0)
+        self.longest(from, to, &mut presized()).unwrap_or(0)
     }
 
     fn longest(&self, from: Value, to: Value, known: &mut FxHashMap<Value, Option<u32>>) -> Option<u32> {

@@ -4,7 +4,7 @@ use adlc_ir::{Function, Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::body::MOST_INNER_LEVELS;
-use super::nodes::{Nodes, deep};
+use super::nodes::{Nodes, deep, presized};
 use super::range::Range;
 
 /// What a value depends on: one bit for each carried value, and the flags below. Zero is loop-invariant.
@@ -79,8 +79,8 @@ impl Facts {
         Facts {
             oldest_leaf: oldest,
             varying_from: oldest,
-            leaves: FxHashMap::default(),
-            sources: FxHashMap::default(),
+            leaves: presized(),
+            sources: presized(),
             inductions: FxHashMap::default(),
             affine: FxHashMap::default(),
             assumed_ranges: FxHashMap::default(),
@@ -137,7 +137,7 @@ impl Facts {
         }
         if sources == 0 {
             let zero = f.int(node.ty, 0);
-            return Some(Affine::new(f, value, zero));
+            return Some(Affine { start: value, step: zero, inner_steps: [zero; MOST_INNER_LEVELS] });
         }
         if let Some(&known) = self.affine.get(&value) {
             return known;

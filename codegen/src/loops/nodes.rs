@@ -8,6 +8,11 @@ pub fn deep<R>(level: impl FnOnce() -> R) -> R {
     stacker::maybe_grow(128 << 10, 2 << 20, level)
 }
 
+/// A map with room for the values of a usual loop, so that it need not grow.
+pub fn presized<K, V>() -> FxHashMap<K, V> {
+    FxHashMap::with_capacity_and_hasher(28, Default::default())
+}
+
 /// Node constructors that take their type from the operands.
 pub trait Nodes {
     fn unary(&mut self, op: Op, a: Value) -> Value;
@@ -130,9 +135,11 @@ impl Nodes for Function {
     }
 
     fn times_int(&mut self, a: Value, constant: i64) -> Value {
+        if constant == 1 || self.as_int(a) == Some(0) {
+            return a;
+        }
         let (term, added) = self.split_constant(a);
         let product = match (term, constant) {
-            (_, 1) => return a,
             (None, _) | (_, 0) => return self.int(self.ty(a), added.wrapping_mul(constant)),
             (Some(term), -1) => self.unary(Op::Neg, term),
             (Some(term), 2..) if constant.count_ones() == 1 && constant.ilog2() < self.ty(a).bits() => {
@@ -179,22 +186,22 @@ pub fn map_fault(mut fault: Fault, map: impl FnMut(Value) -> Value) -> Fault {
 
 /// Rebuilds expressions with some values replaced.
 pub struct Rewriter {
-    bound: FxHashMap<Value, Value>,
-    rebuilt: FxHashMap<Value, Value>,
+    /// What each value has become, and whether it was bound rather than rebuilt.
+    known: FxHashMap<Value, (Value, bool)>,
     /// No bound value is older than this, so no older value changes.
     oldest: Value,
 }
 
 impl Rewriter {
     pub fn new() -> Rewriter {
-        Rewriter { bound: FxHashMap::default(), rebuilt: FxHashMap::default(), oldest: Value::NONE }
+        Rewriter { known: presized(), oldest: Value::NONE }
     }
 
     /// Replaces `old` from now on. Whatever was rebuilt from an earlier replacement of it is forgotten.
     pub fn bind(&mut self, old: Value, new: Value) {
         self.oldest = self.oldest.min(old);
-        if self.bound.insert(old, new).is_some() {
-            self.rebuilt.clear();
+        if self.known.insert(old, (new, true)).is_some_and(|(_, was_bound)| was_bound) {
+            self.known.retain(|_, &mut (_, is_bound)| is_bound);
         }
     }
 
@@ -217,7 +224,7 @@ impl Rewriter {
         if value < self.oldest {
             return value;
         }
-        if let Some(&known) = self.bound.get(&value).or_else(|| self.rebuilt.get(&value)) {
+        if let Some(&(known, _)) = self.known.get(&value) {
             return known;
         }
         let node = f[value];
@@ -228,7 +235,7 @@ impl Rewriter {
         f.set_pos(f.pos(value));
         let made = if changed == node { value } else { f.make(changed) };
         let made = improve(f, value, made);
-        self.rebuilt.insert(value, made);
+        self.known.insert(value, (made, false));
         made
     }
 

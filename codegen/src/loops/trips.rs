@@ -261,7 +261,7 @@ impl Plan {
             .body
             .enclosing(inner)
             .map(|inner| (index.inner_steps[self.body.inner_loops[inner].level], self.inner_trips[inner]));
-        for (step, trips) in [(index.step, self.trips)].into_iter().chain(inner).collect::<Vec<_>>() {
+        for (step, trips) in [(index.step, self.trips)].into_iter().chain(inner) {
             let (range, wide) = (self.facts.range(f, step), self.facts.widened(f, step));
             let repeats = f.plus_int(trips, -1);
             for (total, sign, possible) in [(0, -1, range.low < 0), (1, 1, range.high > 0)] {

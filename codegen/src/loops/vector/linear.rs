@@ -14,7 +14,10 @@ const MOST_LANES: u32 = 64;
 pub fn power(f: &mut Function, base: Value, exponent: Value) -> Value {
     let ty = f.ty(base);
     let most = f.as_int(exponent).unwrap_or(MOST_LANES.into());
-    if let (Some(base), None) = (f.as_int(base), f.as_int(exponent)) {
+    if let Some(base) = f.as_int(base) {
+        if f.is_constant(exponent) {
+            return f.int(ty, base.wrapping_pow(most as u32));
+        }
         // The table is read as a pair of lanes, so it has one more.
         let powers = std::iter::successors(Some(1i64), |power| Some(power.wrapping_mul(base))).take(most as usize + 2);
         let table = f.data(&powers.flat_map(i64::to_le_bytes).collect::<Vec<u8>>());

@@ -43,7 +43,7 @@ impl Context<'_> {
         let (index, so_far) = (self.f[repeat].params[0], self.f[repeat].params[1]);
         let mut window = Window::new(self, layout, whole_window(layout, index), start);
         let counted = window.counted(counter);
-        let (mut stmts, f) = (window.loads.concat(), &mut *self.f);
+        let (mut stmts, f) = (window.early, &mut *self.f);
         let nexts = Values::from_slice(&[f.plus_int(index, -lanes), f.plus(so_far, counted)]);
         let (needed, found) = (f.long(lanes), Values::from_slice(&[index]));
         let (enough, more) = (f.test(Op::Le, needed, nexts[1]), f.test(Op::Le, needed, index));
@@ -144,7 +144,7 @@ impl Window<'_, '_> {
             let limit = f.with_int(Op::Min, limit.limit, i32::MAX.into());
             conds.push(f.test(Op::Lt, reached, limit));
         }
-        self.loads[0].extend(conds.into_iter().map(|holds| self.cx.f.jump_unless(holds, label, args.clone())));
+        self.early.extend(conds.into_iter().map(|holds| self.cx.f.jump_unless(holds, label, args.clone())));
     }
 
     pub fn store_packed(&mut self, store: &Indexed) {

@@ -12,6 +12,7 @@ use crate::loops::fold::{Fold, Role};
 use crate::loops::nodes::Nodes;
 use crate::loops::overlap::reads_before;
 use crate::loops::remark::{Obstacle, Reason, Tail, Vectorized};
+use crate::loops::scalar::ScalarCycles;
 
 /// More registers than this for one value crowd out the others.
 const MOST_PARTS: u32 = 4;
@@ -326,16 +327,19 @@ impl Context<'_> {
         if plan.carried.iter().any(|carried| carried.distance() > 1) && plan.first_serial().is_none() {
             return Ok(());
         }
-        let scalar = plan.scalar_cycles(self.f, self.target);
         // Scalar code needs moves that the estimate leaves out, and so does code that fills lanes one by one.
         let weight = match self.usage.by_lane_memory {
             false => SCALAR_OVERHEAD,
             true if layout.register_bits > BLOCK_BITS => 1.0,
             true => NARROW_BY_LANE_SHARE,
         };
-        if window_cycles / layout.lanes as f32
-            <= (scalar.throughput * weight).max(scalar.recurrence) * (1.0 - LEAST_GAIN)
-        {
+        let beats = |scalar: ScalarCycles| {
+            window_cycles / layout.lanes as f32
+                <= (scalar.throughput * weight).max(scalar.recurrence) * (1.0 - LEAST_GAIN)
+        };
+        // Most loops beat a scalar iteration of one instruction, which needs no estimate.
+        let throughput = f32::from(self.target.pipeline().issue_width.max(1)).recip();
+        if beats(ScalarCycles { throughput, recurrence: 0.0 }) || beats(plan.scalar_cycles(self.f, self.target)) {
             return Ok(());
         }
         Err(plan.first_serial().map_or(Obstacle { pos, reason: Reason::NoGain }, |at| plan.serial_obstacle(self.f, at)))

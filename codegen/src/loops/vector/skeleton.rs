@@ -28,7 +28,9 @@ pub struct Single {
 }
 
 fn pack(index: Value, state: &[Parts]) -> Values {
-    std::iter::once(index).chain(state.iter().flatten().copied()).collect()
+    let mut values = Values::from_elem(index, 1);
+    state.iter().flatten().for_each(|&part| values.push(part));
+    values
 }
 
 pub fn whole_window(layout: Layout, index: Value) -> Position {
@@ -50,9 +52,9 @@ fn jump(label: Label, args: Values) -> Stmt {
 impl Context<'_> {
     /// The parameters of a label, in the form of `like`.
     fn unpack(&self, label: Label, like: &[Parts]) -> (Value, State) {
-        let params = &self.f[label].params;
-        let mut rest = params[1..].iter().copied();
-        (params[0], like.iter().map(|parts| rest.by_ref().take(parts.len()).collect()).collect())
+        let (&index, mut rest) = self.f[label].params.split_first().expect("every label takes the index");
+        let mut take = |count| Parts::from_slice(rest.split_off(..count).expect("the label was made in this form"));
+        (index, like.iter().map(|parts| take(parts.len())).collect())
     }
 
     fn label_like(&mut self, state: &[Parts]) -> Label {

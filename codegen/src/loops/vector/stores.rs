@@ -1,6 +1,7 @@
 //! Stores: unit, reversed, interleaved and conditional.
 
 use adlc_ir::{Op, Stmt, Type, Value, Values};
+use smallvec::SmallVec;
 
 use super::interleave::shortcut;
 use super::layout::{Layout, Parts, literal, resize, zip};
@@ -43,10 +44,11 @@ impl Window<'_, '_> {
     /// The overlap guards let streams store in any order.
     pub fn store_all(&mut self) {
         for stream in 0..self.cx.plan.memory.streams.len() {
-            let stores = self.stream(stream).stores.clone();
-            let mut stmts = Vec::new();
+            if self.stream(stream).stores.is_empty() {
+                continue;
+            }
+            let (stores, mut stmts) = (self.stream(stream).stores.clone(), Vec::new());
             match self.stream(stream).stride {
-                _ if stores.is_empty() => continue,
                 Some(1 | -1) => {
                     stores.iter().for_each(|store| self.store_group(stream, std::slice::from_ref(store), &mut stmts))
                 }
@@ -79,7 +81,7 @@ impl Window<'_, '_> {
         let whens: Values =
             (lowest..lowest + count).map(|offset| at_offset(offset).map_or(never, |store| store.when)).collect();
         // A gap is masked off, so any value will do for it.
-        let members: Vec<&StreamStore> =
+        let members: SmallVec<[&StreamStore; 4]> =
             (lowest..lowest + count).map(|offset| at_offset(offset).unwrap_or(&stores[0])).collect();
         let always = whens.iter().all(|&when| self.cx.f.is_true(when));
         let words = always.then(|| self.group_of_word(stream, &members)).flatten();

@@ -3,7 +3,7 @@
 //! Sums, products and bit operators need no more bits of their operands than of their result. The other operators
 //! need whole operands, so value ranges decide their width.
 
-use adlc_ir::{Op, Type, Value};
+use adlc_ir::{Node, Op, Type, Value};
 
 use super::layout::{Parts, blend, recast, zip, zip_int};
 use super::window::Window;
@@ -148,12 +148,12 @@ impl Window<'_, '_> {
     /// Applies the value's own operator, or `op` in its place, to its operands at `bits` bits.
     pub fn lanewise(&mut self, value: Value, op: Op, bits: u32) -> Parts {
         let node = self.cx.f[value];
-        let args = node.args().iter().map(|&arg| self.lanes(arg, bits)).collect::<smallvec::SmallVec<[Parts; 3]>>();
+        let args = node.args.map(|arg| if arg == Value::NONE { Parts::new() } else { self.lanes(arg, bits) });
         self.works_at(bits);
         let f = &mut *self.cx.f;
         f.set_pos(f.pos(value));
-        let operands = |part: usize| args.iter().map(|arg| arg[part]).collect::<Parts>();
-        (0..args[0].len()).map(|part| f.pure(op, f.ty(args[0][0]), &operands(part))).collect()
+        let operands = |part: usize| args.each_ref().map(|arg| arg.get(part).copied().unwrap_or(Value::NONE));
+        (0..args[0].len()).map(|part| f.make(Node { op, ty: f.ty(args[0][0]), args: operands(part), imm: 0 })).collect()
     }
 
     fn select(&mut self, value: Value, bits: u32) -> Parts {

@@ -6,11 +6,12 @@
 use adlc_arch::Target;
 use adlc_ir::{Function, Label, Op, Stmt, Type, Value, Values};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::layout::{Layout, Parts, tree, zip};
 use super::ramps::Ramp;
 use crate::loops::memory::Indexed;
-use crate::loops::nodes::Nodes;
+use crate::loops::nodes::{Nodes, presized};
 use crate::loops::plan::Plan;
 
 /// What the registers hold of each carried value between windows.
@@ -105,9 +106,9 @@ pub struct Window<'w, 'a> {
     pub loaded: FxHashMap<(usize, i64, Type, u32), Parts>,
     /// The current and next lanes of each scan, with its state for the next window.
     pub scans: FxHashMap<usize, [Parts; 3]>,
-    /// The loads that precede each store, and then that store.
-    pub loads: Vec<Vec<Stmt>>,
-    pub stores: Vec<Vec<Stmt>>,
+    /// The loads and tests that precede every store, and then each stream's stores with the loads that follow them.
+    pub early: Vec<Stmt>,
+    late: SmallVec<[Vec<Stmt>; 2]>,
     /// The counter and loads of each inner loop that has been started.
     pub inner: FxHashMap<usize, (Value, Vec<Stmt>)>,
     /// The lanes of the parameters that are not carried values: those of inner loops, and the holes of a template.
@@ -123,10 +124,10 @@ impl Context<'_> {
         window.check_packed_stores(bail);
         window.store_all();
         let state = (0..held.len()).map(|carried| window.advance(carried)).collect();
-        let mut loads = window.loads.into_iter();
-        let early = loads.next().unwrap_or_default();
-        let late = window.stores.into_iter().zip(loads).flat_map(|(stores, loads)| stores.into_iter().chain(loads));
-        Code { early, hit, late: late.collect(), state, done }
+        let mut runs = window.late.into_iter();
+        let mut late = runs.next().unwrap_or_default();
+        late.extend(runs.flatten());
+        Code { early: window.early, hit, late, state, done }
     }
 }
 
@@ -137,13 +138,13 @@ impl<'w, 'a> Window<'w, 'a> {
             layout,
             at,
             held,
-            values: FxHashMap::default(),
+            values: presized(),
             masks: FxHashMap::default(),
             scalars: FxHashMap::default(),
             loaded: FxHashMap::default(),
             scans: FxHashMap::default(),
-            loads: vec![Vec::new()],
-            stores: Vec::new(),
+            early: Vec::new(),
+            late: SmallVec::new(),
             inner: FxHashMap::default(),
             given: FxHashMap::default(),
         }
@@ -156,14 +157,14 @@ impl<'w, 'a> Window<'w, 'a> {
     }
 
     pub fn place(&mut self, stmt: Stmt, latest: usize, inner: Option<usize>) {
-        let slot = if self.at.eager { 0 } else { latest.min(self.stores.len()) };
+        let stored = if self.at.eager { 0 } else { latest.min(self.late.len()) };
+        let straight = self.late[..stored].last_mut().unwrap_or(&mut self.early);
         let repeated = inner.and_then(|inner| self.inner.get_mut(&inner));
-        repeated.map_or(&mut self.loads[slot], |(_, stmts)| stmts).push(stmt);
+        repeated.map_or(straight, |(_, stmts)| stmts).push(stmt);
     }
 
     pub fn place_stores(&mut self, stores: Vec<Stmt>) {
-        self.stores.push(stores);
-        self.loads.push(Vec::new());
+        self.late.push(stores);
     }
 
     /// The iteration, counted from `at.index`, of a lane.
@@ -180,7 +181,7 @@ impl<'w, 'a> Window<'w, 'a> {
             if in_order {
                 let (hit, _) = self.running_lanes_where(when);
                 let hit = any_lane(self.cx.f, &hit);
-                self.loads[0].push(self.cx.f.jump_if(hit, label, args.clone()));
+                self.early.push(self.cx.f.jump_if(hit, label, args.clone()));
             } else {
                 any = self.cx.f.binary(Op::Or, any, when);
             }
@@ -197,7 +198,7 @@ impl<'w, 'a> Window<'w, 'a> {
         if !self.cx.plan.only_searches() {
             let zero = f.long(0);
             let none = f.test(Op::Eq, done, zero);
-            self.loads[0].push(f.jump_if(none, label, args.clone()));
+            self.early.push(f.jump_if(none, label, args.clone()));
         }
         self.at.active = Active::First(done);
         done
