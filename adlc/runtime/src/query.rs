@@ -1,6 +1,6 @@
 //! Remembers the answers to questions about single operators, which a vectoriser asks by the hundred.
 
-use crate::matcher::{Derivation, Matcher};
+use crate::matcher::Matcher;
 use crate::pipeline::{Pipeline, Timing};
 use crate::tables::{MAX_ARITY, OpId, TypeId};
 use rustc_hash::FxBuildHasher;
@@ -10,15 +10,24 @@ use std::sync::OnceLock;
 const CHAINS: usize = 512;
 const _: () = assert!(MAX_ARITY <= 4, "a question has 64 bits for the types of its operands");
 
-/// The rest of a list of questions with their answers.
-type Chain<'a> = OnceLock<Box<Link<'a>>>;
+/// The operator, the type and the number of operands; and the types of the operands.
+type Question = (u64, u64);
 
+/// The rest of a list of questions with their answers.
+type Chain<'a> = OnceLock<Link<'a>>;
+
+/// What is asked for most lies in the table itself, so that an answer takes one cache line.
 #[derive(Debug)]
 struct Link<'a> {
-    question: u128,
-    answer: Option<Derivation>,
-    /// The answer's timing in the first pipeline that it was wanted for.
-    timing: OnceLock<Box<(&'a Pipeline<'a>, Timing)>>,
+    question: Question,
+    cost: Option<u32>,
+    rest: Box<Rest<'a>>,
+}
+
+#[derive(Debug, Default)]
+struct Rest<'a> {
+    /// The timing in the first pipeline that it was wanted for.
+    timing: OnceLock<(&'a Pipeline<'a>, Option<Timing>)>,
     next: Chain<'a>,
 }
 
@@ -38,17 +47,15 @@ impl<'a> QueryCache<'a> {
     /// See [`Matcher::cost`].
     #[inline]
     pub fn cost(&self, op: OpId, ty: TypeId, operands: &[TypeId]) -> Option<u32> {
-        self.link(op, ty, operands)?.answer.as_ref().map(|derivation| derivation.cost)
+        self.link(op, ty, operands)?.cost
     }
 
     /// See [`Matcher::timing`].
     #[inline]
     pub fn timing(&self, pipeline: &'a Pipeline<'a>, op: OpId, ty: TypeId, operands: &[TypeId]) -> Option<Timing> {
-        let link = self.link(op, ty, operands)?;
-        let derivation = link.answer.as_ref()?;
-        let work_out = || derivation.timing(&self.matcher, pipeline);
-        let (known, timing) = &**link.timing.get_or_init(|| Box::new((pipeline, work_out())));
-        Some(if std::ptr::eq(*known, pipeline) { *timing } else { work_out() })
+        let work_out = || self.matcher.timing(pipeline, op, ty, operands);
+        let (known, timing) = self.link(op, ty, operands)?.rest.timing.get_or_init(|| (pipeline, work_out()));
+        if std::ptr::eq(*known, pipeline) { *timing } else { work_out() }
     }
 
     /// `None` if no operator has so many operands.
@@ -60,14 +67,14 @@ impl<'a> QueryCache<'a> {
         let root = (operands.len() as u64) << 32 | u64::from(op.0) << 16 | u64::from(ty.0);
         let types =
             (0..MAX_ARITY).fold(0, |types, at| types | operands.get(at).map_or(0, |ty| u64::from(ty.0)) << (16 * at));
-        let question = u128::from(root) << 64 | u128::from(types);
+        let question = (root, types);
         let mut chain = &self.chains[FxBuildHasher.hash_one(question) as usize % CHAINS];
         loop {
             let link = chain.get().map_or_else(|| self.extend(chain, question, op, ty, operands), |link| link);
             if link.question == question {
                 return Some(link);
             }
-            chain = &link.next;
+            chain = &link.rest.next;
         }
     }
 
@@ -76,12 +83,11 @@ impl<'a> QueryCache<'a> {
     fn extend<'c>(
         &self,
         chain: &'c Chain<'a>,
-        question: u128,
+        question: Question,
         op: OpId,
         ty: TypeId,
         operands: &[TypeId],
     ) -> &'c Link<'a> {
-        let answer = self.matcher.derive(op, ty, operands);
-        chain.get_or_init(|| Box::new(Link { question, answer, timing: OnceLock::new(), next: Chain::new() }))
+        chain.get_or_init(|| Link { question, cost: self.matcher.cost(op, ty, operands), rest: Box::default() })
     }
 }

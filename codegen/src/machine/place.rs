@@ -4,6 +4,8 @@
 //! together less likely than their common dominator, each computes it. A node has at most [`MOST_COPIES`] copies,
 //! which keeps the code linear in the source; an integer constant is made wherever it is wanted.
 
+use std::hint::select_unpredictable;
+
 use adlc_ir::Op;
 use smallvec::SmallVec;
 
@@ -34,11 +36,6 @@ impl Sites {
         let (block, count) = if node.class == Class::Tied { (node.block, 1) } else { (NONE, 0) };
         let floats = matches!(node.class, Class::Floating | Class::Constant);
         Sites { blocks: [block; MOST_COPIES], copies: [NONE; MOST_COPIES], count, floats, earliest: node.block }
-    }
-
-    fn add(&mut self, block: BlockId) {
-        self.blocks[self.count] = block;
-        self.count += 1;
     }
 
     fn blocks(&self) -> &[BlockId] {
@@ -82,14 +79,7 @@ impl Placement {
             }
         }
 
-        self.nodes.clear();
-        self.integer_homes.clear();
-        self.integer_homes.extend((0..flow.blocks.len() as BlockId).map(|block| chooser.integer_home(block)));
-        for (id, node) in graph.nodes.iter().enumerate() {
-            for at in 0..self.sites[id].count {
-                self.sites[id].copies[at] = self.copy(node, self.sites[id].blocks[at], &chooser);
-            }
-        }
+        self.make_copies(&chooser);
         self.constants.clear();
         for (id, site) in flow.uses.iter_mut().enumerate().filter(|(_, site)| site.node != NONE) {
             if is_own_constant(site) {
@@ -104,6 +94,7 @@ impl Placement {
         }
     }
 
+    #[inline(never)]
     fn choose_sites<'a>(&mut self, chooser: &Chooser, uses: impl Iterator<Item = &'a Use>) {
         let nodes = &chooser.graph.nodes;
         self.sites.clear();
@@ -121,27 +112,35 @@ impl Placement {
         }
     }
 
+    #[inline(never)]
+    fn make_copies(&mut self, chooser: &Chooser) {
+        self.nodes.clear();
+        self.integer_homes.clear();
+        self.integer_homes.extend((0..chooser.flow.blocks.len() as BlockId).map(|block| chooser.integer_home(block)));
+        for (id, node) in chooser.graph.nodes.iter().enumerate() {
+            for at in 0..self.sites[id].count {
+                self.sites[id].copies[at] = self.copy(node, self.sites[id].blocks[at], chooser);
+            }
+        }
+    }
+
     /// Places a copy of `node` in `block`.
     #[inline]
     fn copy(&mut self, node: &Node, block: BlockId, chooser: &Chooser) -> u32 {
-        let mut args = node.args;
-        for arg in &mut args {
-            if *arg == NONE {
-                break;
-            }
-            *arg = self.operand(*arg, block, chooser);
-        }
+        let [a, b, c] = node.args;
+        let args = [self.operand(a, block, chooser), self.operand(b, block, chooser), self.operand(c, block, chooser)];
         self.push(Node { args, block, ..*node })
     }
 
-    /// The copy of node `id` that a node in `block` reads.
+    /// The copy of node `id`, which may be [`NONE`], that a node in `block` reads.
     #[inline(always)]
     fn operand(&mut self, id: u32, mut block: BlockId, chooser: &Chooser) -> u32 {
         let Chooser { graph, shape, .. } = *chooser;
+        let Some(sites) = self.sites.get(id as usize) else { return NONE };
         if chooser.is_read_in_place(id, block) {
             return self.own_constant(graph, id, block);
         }
-        if self.sites[id as usize].count == 0 {
+        if sites.count == 0 {
             block = self.integer_homes[block as usize];
         }
         self.reach(graph, shape, id, block)
@@ -242,8 +241,9 @@ impl Chooser<'_> {
         let is_alone = (sites.count == 0) | (sites.blocks[0] == block);
         if sites.floats & (!is_alone | self.shape.preheader(block, sites.earliest).is_some()) {
             self.choose(id, block, sites, budget);
-        } else if sites.floats & (sites.count == 0) {
-            sites.add(block);
+        } else {
+            sites.blocks[0] = select_unpredictable(sites.floats, block, sites.blocks[0]);
+            sites.count = sites.count.max(sites.floats.into());
         }
     }
 
@@ -282,10 +282,12 @@ impl Chooser<'_> {
             if partner.is_none() && sites.count == MOST_COPIES {
                 partner = (0..MOST_COPIES).max_by_key(|&at| self.shape.common_dominator(sites.blocks[at], block));
             }
-            let Some(at) = partner else { return sites.add(block) };
+            let Some(at) = partner else { break };
             block = self.shape.common_dominator(sites.blocks[at], block);
             sites.remove(at);
         }
+        sites.blocks[sites.count] = block;
+        sites.count += 1;
     }
 
     /// Should an integer need a register, only a hot inner loop is worth keeping it in one for.

@@ -132,12 +132,21 @@ fn a_long_chain_needs_no_stack() {
 }
 
 #[test]
-fn a_full_cache_still_answers() {
+fn a_crowded_cache_tells_its_questions_apart() {
     let (cache, word) = (QueryCache::new(matcher("small")), TypeId(1));
     for absent in 3..5000 {
         assert_eq!(cache.cost(OpId(Op::Plus.id()), word, &[word, TypeId(absent)]), None);
     }
     assert_eq!(cache.cost(OpId(Op::Plus.id()), word, &[word, word]), Some(2));
+}
+
+#[test]
+fn a_cache_times_an_operator_in_each_pipeline() {
+    let (rules, times, word) = (matcher("small"), OpId(Op::Times.id()), TypeId(1));
+    let instant = adlc_runtime::Pipeline { classes: &[], ..PIPELINES[0] };
+    let cache = QueryCache::new(rules);
+    let latency = |pipeline| cache.timing(pipeline, times, word, &[word; 2]).map(|timing| timing.latency);
+    assert_eq!([&PIPELINES[0], &instant, &PIPELINES[0]].map(latency), [Some(6), Some(0), Some(6)]);
 }
 
 #[test]
