@@ -85,18 +85,16 @@ impl Context<'_> {
 
     pub fn assemble_loops(&mut self, shape: &Shape, single: Single, slow: Label) -> Vec<Stmt> {
         let Single { index, held, code, start, repeat, entry, done, ramps } = single;
-        let (layout, tail, zero) = (shape.layout, self.label_like(&start), self.f.long(0));
+        let (layout, tail) = (shape.layout, self.label_like(&start));
 
         let mut stmts = Vec::new();
-        if shape.least_trips() < layout.lanes + shape.reserve() {
-            let room = self.has_room(shape, zero, layout.lanes);
-            stmts.push(self.f.jump_unless(room, tail, pack(zero, &start)));
-        }
-        let long_run = self.long_run(shape, &start, entry, tail);
+        let long_run = self.long_run(shape, &start, entry);
         (self.f[entry].aside, self.f[repeat].brief) = (long_run.len() > 1, shape.unroll > 1);
         stmts.push(self.f.block(entry, long_run));
 
-        let mut repeated = code.early;
+        let room = self.has_room(shape, index, layout.lanes);
+        let mut repeated = vec![self.f.jump_unless(room, tail, pack(index, &held))];
+        repeated.extend(code.early);
         if let Some(hit) = &code.hit {
             // The masked tail does the iterations before the one that bails.
             let to_tail = shape.tail == Tail::Masked && !self.plan.only_searches();
@@ -104,9 +102,7 @@ impl Context<'_> {
         }
         repeated.extend(code.late);
         let next = self.f.plus_int(index, layout.lanes.into());
-        let (more, args) = (self.has_room(shape, next, layout.lanes), pack(next, &code.state));
-        repeated
-            .extend([self.f.jump_if(more, repeat, args.iter().copied().chain(ramps.1).collect()), jump(tail, args)]);
+        repeated.push(jump(repeat, pack(next, &code.state).into_iter().chain(ramps.1).collect()));
         let inits = self.f[entry].params.iter().copied().chain(ramps.0).collect();
         stmts.push(Stmt::Loop { label: repeat, inits, body: self.f.new_region(repeated) });
 
@@ -134,7 +130,7 @@ impl Context<'_> {
     }
 
     /// The code for a long loop. It ends at `entry` if a whole window is left or one bails, and otherwise at `tail`.
-    fn long_run(&mut self, shape: &Shape, start: &State, entry: Label, tail: Label) -> Vec<Stmt> {
+    fn long_run(&mut self, shape: &Shape, start: &State, entry: Label) -> Vec<Stmt> {
         let (layout, zero) = (shape.layout, self.f.long(0));
         let untouched = pack(zero, start);
         if shape.unroll == 1 && shape.aligned.is_none() {
@@ -150,8 +146,6 @@ impl Context<'_> {
         }
         if shape.unroll > 1 {
             (index, state) = self.unrolled_loop(shape, index, &state, &mut stmts);
-            let room = self.has_room(shape, index, layout.lanes);
-            stmts.push(self.f.jump_unless(room, tail, pack(index, &state)));
         }
         stmts.push(jump(entry, pack(index, &state)));
         stmts
