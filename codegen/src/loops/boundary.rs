@@ -58,6 +58,7 @@ impl Plan {
             guards,
             rarely_left: true,
             all_or_nothing: false,
+            is_complete: false,
             fallback: None,
         };
         for &entry in self.entry.iter().chain(&last) {
@@ -69,6 +70,22 @@ impl Plan {
             }
         }
         fast
+    }
+
+    /// Makes a version that does all or nothing complete, if its only guard is that the loop runs at all.
+    pub fn complete(&self, f: &mut Function, fast: &mut Fast, slow: Label) {
+        let zero = f.long(0);
+        let is_counted = f.test(Op::Le, zero, self.trips);
+        if f.is_true(is_counted) && fast.guards == Guards::default() && self.entry.first() == Some(&Entry::EnoughTrips)
+        {
+            let (none, mut exit) = (f.test(Op::Eq, self.trips, zero), Vec::new());
+            self.leave(f, self.inits(), true, slow, &mut exit);
+            let [runs, empty] = [(); 2].map(|()| f.new_label(&[]));
+            f[empty].cold = true;
+            let tests = vec![f.jump_unless(none, runs, Values::new())];
+            exit.insert(0, f.block(empty, tests));
+            (fast.stmts[0], fast.is_complete) = (f.block(runs, exit), true);
+        }
     }
 
     /// The value of each induction after `done` iterations, and `other(position)` for every other variable.

@@ -163,6 +163,10 @@ impl Optimizer<'_> {
             return stmts;
         };
         lifted.extend(fast.lifted);
+        if fast.is_complete {
+            stmts.extend(fast.stmts);
+            return stmts;
+        }
         stmts.push(f.block(slow, fast.stmts));
         let (mut slow, mut rarely_left) = (slow, fast.rarely_left);
         if let Some(fallback) = fast.fallback {

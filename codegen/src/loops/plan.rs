@@ -42,6 +42,8 @@ pub struct Fast {
     pub rarely_left: bool,
     /// Whether it jumps to the loop as written only before doing anything.
     pub all_or_nothing: bool,
+    /// Whether it never does.
+    pub is_complete: bool,
     /// What should come between this version and the loop as written.
     pub fallback: Option<Fallback>,
 }

@@ -104,6 +104,9 @@ pub fn vectorize(
         leaves_many.then_some(Fallback::Narrow((shape.layout.lanes / 4).max(MANY_LANES / 4)))
     };
     fast.all_or_nothing = shape.tail != Tail::Scalar && !cx.plan.may_bail() && cx.plan.ends_at_first_exit;
+    if fast.all_or_nothing && shape.least_trips() == 1 && cx.plan.nest.is_none() {
+        cx.plan.complete(cx.f, &mut fast, slow);
+    }
     fast.rarely_left = shape.tail != Tail::Scalar;
     fast.stmts.extend(cx.prelude.drain(..).chain(loops));
     for feature in cx.plan.carried.iter().filter_map(|carried| carried.feature()) {

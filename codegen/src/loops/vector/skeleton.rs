@@ -129,7 +129,7 @@ impl Context<'_> {
         self.f.jump_if(any, label, args)
     }
 
-    /// The code for a long loop. It ends at `entry` if a whole window is left or one bails, and otherwise at `tail`.
+    /// The code for a long loop, which ends at `entry`.
     fn long_run(&mut self, shape: &Shape, start: &State, entry: Label) -> Vec<Stmt> {
         let (layout, zero) = (shape.layout, self.f.long(0));
         let untouched = pack(zero, start);
@@ -189,21 +189,22 @@ impl Context<'_> {
         stmts: &mut Vec<Stmt>,
     ) -> (Value, State) {
         let (layout, stream, f) = (shape.layout, &self.plan.memory.streams[stream], &mut *self.f);
-        let (zero, lanes) = (f.long(0), f.long(layout.lanes.into()));
+        let (zero, lanes) = (f.long(0), i64::from(layout.lanes));
         let offset = stream.stores.first().map_or(stream.lowest, |store| store.offset);
         let mut edge = stream.address(f, zero, 0, offset + i64::from(stream.stride < Some(0)));
         edge = f.times_int(edge, stream.stride.unwrap_or(1));
         edge = f.with_int(Op::Shr, edge, stream.size().ilog2().into());
         let past = f.with_int(Op::And, edge, i64::from(layout.per_part(stream.ty.bits())) - 1);
-        let count = f.minus(lanes, past);
+        let before = f.times_int(past, -1);
+        let count = f.plus_int(before, lanes);
         let first = if shape.tail == Tail::Masked {
             // A window that ended past the edge would hold up the next one's loads, though its lanes there are off.
-            Position { active: Active::Last(count), masked: true, ..whole_window(layout, f.times_int(past, -1)) }
+            Position { active: Active::Last(count), masked: true, ..whole_window(layout, before) }
         } else {
             Position { active: Active::First(count), ..whole_window(layout, zero) }
         };
         if shape.in_pairs {
-            let next = f.plus(count, lanes);
+            let next = f.plus_int(count, lanes);
             return (next, self.together(layout, &[first, whole_window(layout, count)], start, bail, stmts));
         }
         (count, self.together(layout, &[first], start, bail, stmts))
