@@ -1,7 +1,7 @@
 //! Lays rules out as [`Tables`], at build time: shares equal rows, numbers the slots and makes the index.
 
 use crate::tables::*;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::hash::Hash;
 
@@ -262,8 +262,9 @@ impl<'a> TableBuilder<'a> {
     pub fn finish(&mut self) -> Tables<'_> {
         self.slot_counts.resize(self.types.len(), 1);
         let mut entries: Vec<_> = (0..self.rules.len() as u32).filter_map(|id| self.entry(RuleId(id))).collect();
+        entries.extend(self.fragments());
         entries.sort_by_key(|&(bucket, _)| bucket);
-        self.index = vec![0; (self.operators.len() + 1) * self.types.len() + 1];
+        self.index = vec![0; (2 * self.operators.len() + 1) * self.types.len() + 1];
         for &(bucket, _) in &entries {
             self.index[bucket + 1] += 1;
         }
@@ -296,6 +297,38 @@ impl<'a> TableBuilder<'a> {
             index: &self.index,
             slot_counts: &self.slot_counts,
         }
+    }
+
+    /// The bucket and the entry of each of [`Tables::fragments_for`].
+    fn fragments(&self) -> Vec<(usize, Candidate)> {
+        let (mut entries, mut seen) = (Vec::new(), HashSet::new());
+        let unnumbered = |element: &Pattern| match *element {
+            Pattern::Operand(operand, _) => Pattern::Operand(operand, 0),
+            Pattern::Same(_) => Pattern::Same(0),
+            other => other,
+        };
+        for (id, rule) in (0..).zip(&self.rules) {
+            let pattern = rule.pattern.of(&self.patterns.rows);
+            // Where each tree that has yet to meet its user starts and ends, the first last.
+            let mut trees: Vec<(usize, usize)> = Vec::new();
+            for (at, &element) in pattern.iter().enumerate().rev() {
+                let mut last = at;
+                if let Pattern::Op(user, _) = element {
+                    let first = trees.len().saturating_sub(self.operators[user.index()].arity.into());
+                    for (start, end) in trees.drain(first..) {
+                        last = last.max(end);
+                        if let Pattern::Op(op, ty) | Pattern::Constant(op, ty, _) = pattern[start]
+                            && seen.insert((user, pattern[start..=end].iter().map(unnumbered).collect::<Vec<_>>()))
+                        {
+                            let bucket = (self.operators.len() + 1 + op.index()) * self.types.len() + ty.index();
+                            entries.push((bucket, Candidate(RuleId(id), start as u8, user)));
+                        }
+                    }
+                }
+                trees.push((at, last));
+            }
+        }
+        entries
     }
 
     /// A rule's bucket and its entry there.

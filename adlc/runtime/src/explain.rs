@@ -1,7 +1,8 @@
 //! Why a rule won, and why the others did not.
 
-use crate::ir::Ir;
-use crate::label::{Attempt, Edge, Forest, Place, State, leaves};
+use crate::attempt::{Attempt, leaves};
+use crate::ir::{Fold, Ir};
+use crate::label::{Edge, Forest, Tree};
 use crate::matcher::{Matcher, add_costs};
 use crate::reduce::NoRule;
 use crate::tables::*;
@@ -82,20 +83,19 @@ impl Matcher<'_> {
     /// Labels `node` and says, at each node of its cover, what every rival costs or why it does not apply.
     pub fn explain(&self, ir: &impl Ir, node: NodeId) -> Explanation {
         let mut forest = Forest::default();
-        let root = forest.label(*self, ir, node);
-        let label = forest.labels[root.labels as usize];
-        let mut work = vec![(root.state, 0)];
-        if !label.exists() {
-            let culprit = forest.culprit(root);
-            work.splice(0..0, (culprit != root.state).then_some((culprit, 0)));
+        let root = forest.label(self, ir, node);
+        let root = &forest.trees[root as usize];
+        let (cost, mut work) = (forest.cost(root), vec![(root, 0)]);
+        if cost.is_none() {
+            work.insert(0, (forest.culprit(root), 0));
         }
         let (mut contests, mut seen) = (Vec::new(), std::collections::HashSet::new());
-        while let Some((state, slot)) = work.pop() {
-            if seen.insert((state, slot)) {
-                contests.push(Judge { matcher: *self, forest: &forest }.contest(state, slot, &mut work));
+        while let Some((tree, slot)) = work.pop() {
+            if seen.insert((tree.id, slot)) {
+                contests.push(Judge { matcher: *self, forest: &forest }.contest(tree, slot, &mut work));
             }
         }
-        Explanation { cost: label.exists().then_some(label.cost), contests }
+        Explanation { cost, contests }
     }
 }
 
@@ -104,28 +104,25 @@ struct Judge<'a> {
     forest: &'a Forest,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
     /// The contest for one slot of a node. The operands of the winner are added to `work`.
-    fn contest(&self, index: u32, goal: u8, work: &mut Vec<(u32, u8)>) -> Contest {
+    fn contest(&self, tree: &Tree, goal: u8, work: &mut Vec<(&'a Tree, u8)>) -> Contest {
         let (tables, forest) = (self.matcher.tables, self.forest);
-        let state = &forest.states[index as usize];
         let mut chosen = Vec::new();
-        let mut label = forest.labels[state.labels as usize + usize::from(goal)];
-        while label.exists() {
-            chosen.push(label.rule);
-            let pattern = tables.pattern_of(label.rule);
+        let label = forest.memo.labels[tree.labelling.labels as usize + usize::from(goal)];
+        let mut next = if goal == 0 { tree.labelling.cover } else { label.cover };
+        while let Some(cover) = forest.covers.get(next) {
+            chosen.push(cover.rule);
+            let pattern = tables.pattern_of(cover.rule);
             if let [Pattern::Operand(from, _)] = pattern {
-                label = forest.labels[state.labels as usize + usize::from(tables.operand(*from).slot)];
+                next = if tables.operand(*from).slot == 0 { tree.labelling.cover } else { cover.leaves[0] };
                 continue;
             }
             let mut attempt = Attempt::default();
-            forest.try_rule(tables, state, tables.rule(label.rule), label.swaps, &mut attempt);
+            forest.try_pattern(tables, tree, pattern, cover.swaps, &mut attempt);
             let first = work.len();
             for (element, operand, _) in leaves(tables, pattern) {
-                let leaf = forest.leaf(&attempt, element, operand.slot);
-                if forest.states.get(leaf.state as usize).is_some_and(|own| own.labels == leaf.labels) {
-                    work.push((leaf.state, operand.slot));
-                }
+                work.extend(forest.choose(&attempt.edges[element], operand.slot).tree.map(|leaf| (leaf, operand.slot)));
             }
             work[first..].reverse();
             break;
@@ -135,8 +132,8 @@ impl Judge<'_> {
             let slot = tables.rule(rule).slot;
             slot == goal || chosen.iter().any(|&winner| tables.rule(winner).slot == slot)
         };
-        let direct = tables.candidates_for(state.op, state.ty).iter().map(|rule| (rule.0, self.direct(state, rule.0)));
-        let chains = tables.chains_for(state.ty).iter().filter_map(|&rule| Some((rule.0, self.chain(state, rule)?)));
+        let direct = tables.candidates_for(tree.op, tree.ty).iter().map(|rule| (rule.0, self.direct(tree, rule.0)));
+        let chains = tables.chains_for(tree.ty).iter().filter_map(|&rule| Some((rule.0, self.chain(tree, rule)?)));
         let mut rivals: Vec<_> = (direct.chain(chains).filter(|&(rule, _)| contested(rule)))
             .map(|(rule, outcome)| {
                 let verdict = match outcome {
@@ -156,20 +153,22 @@ impl Judge<'_> {
             Verdict::Unavailable(_) => (2, 0),
             Verdict::Fails(_) => (3, 0),
         });
-        Contest { node: state.id, signature: forest.signature(tables, state), rivals }
+        Contest { node: tree.id, signature: forest.signature(tables, tree), rivals }
     }
 
     /// A rule's least cost at a node, or the reason of the attempt that got furthest.
-    fn direct(&self, state: &State, id: RuleId) -> Result<u32, String> {
+    fn direct(&self, tree: &Tree, id: RuleId) -> Result<u32, String> {
         let (tables, forest) = (self.matcher.tables, self.forest);
         let rule = tables.rule(id);
         let (mut best, mut furthest) = (None::<u32>, None::<(usize, String)>);
         let (mut next, mut attempt) = (Some(0), Attempt::default());
         while let Some(swaps) = next {
-            let failure = if !forest.try_rule(tables, state, rule, swaps, &mut attempt) {
-                Some((attempt.cursor, self.misfit(state, tables.pattern_of(id)[attempt.cursor], &attempt)))
-            } else if !forest.passes(tables, state, rule, &attempt) {
-                Some((MAX_PATTERN, refusal(tables, rule, attempt.value.unwrap_or(state.imm))))
+            let fits = forest.try_pattern(tables, tree, tables.pattern_of(id), swaps, &mut attempt);
+            let failure = if let Some(element) = attempt.differs.map(usize::from).or((!fits).then_some(attempt.cursor))
+            {
+                Some((element, self.misfit(tree, tables.pattern_of(id)[element], &attempt)))
+            } else if !forest.holds(tables, tree, rule, &attempt) {
+                Some((MAX_PATTERN, refusal(tables, rule, attempt.value.unwrap_or(tree.imm))))
             } else {
                 best = Some(add_costs(rule.cost, attempt.cost).min(best.unwrap_or(u32::MAX)));
                 None
@@ -183,16 +182,16 @@ impl Judge<'_> {
     }
 
     /// The same for a chain rule, unless the node is not its operand.
-    fn chain(&self, state: &State, Candidate(id, from, _): Candidate) -> Option<Result<u32, String>> {
-        let (tables, labels) = (self.matcher.tables, &self.forest.labels[state.labels as usize..]);
+    fn chain(&self, tree: &Tree, Candidate(id, from, _): Candidate) -> Option<Result<u32, String>> {
+        let (tables, labels) = (self.matcher.tables, &self.forest.memo.labels[tree.labelling.labels as usize..]);
         let (rule, source) = (tables.rule(id), labels[usize::from(from)]);
-        source.exists().then(|| match self.forest.chain_passes(tables, state, rule, labels) {
-            true => Ok(add_costs(rule.cost, source.cost)),
-            false => Err(refusal(tables, rule, state.imm)),
+        source.exists().then(|| match self.forest.chain_passes(tables, tree, rule, labels) {
+            true => Ok(add_costs(rule.cost, add_costs(tree.least, source.cost))),
+            false => Err(refusal(tables, rule, tree.imm)),
         })
     }
 
-    fn misfit(&self, root: &State, expected: Pattern, attempt: &Attempt) -> String {
+    fn misfit(&self, root: &Tree, expected: Pattern, attempt: &Attempt) -> String {
         let tables = self.matcher.tables;
         let expected = match expected {
             Pattern::Same(_) => return "its repeated operand is not one node".to_owned(),
@@ -201,10 +200,10 @@ impl Judge<'_> {
             Pattern::Op(op, ty) => format!("{}<{}>", tables.operators[op.index()].name, tables.types[ty.index()].name),
             Pattern::Operand(operand, _) => tables.operand(operand).name.to_owned(),
         };
-        let Edge { op, ty, state, .. } = self.forest.edges[attempt.edges[attempt.cursor] as usize];
-        let ty = tables.types[ty.index()].name;
-        let found = match op.map(|op| (tables.operators[op.index()].name, &self.forest.states[state as usize])) {
-            Some((name, state)) if state.arity == 0 => format!("{name}<{ty}> {}", state.imm),
+        let edge = &attempt.edges[attempt.cursor];
+        let ty = tables.types[edge.ty.index()].name;
+        let found = match self.forest.folded(edge).map(|tree| (tables.operators[tree.op.index()].name, tree)) {
+            Some((name, tree)) if tree.arity == 0 => format!("{name}<{ty}> {}", tree.imm),
             Some((name, _)) => format!("{name}<{ty}>"),
             None => format!("a register of {ty}"),
         };
@@ -280,29 +279,25 @@ impl Tables<'_> {
 }
 
 impl Forest {
-    fn operands(&self, state: &State) -> &[Edge] {
-        &self.edges[state.edges as usize..][..state.arity.into()]
-    }
-
-    fn signature(&self, tables: &Tables<'_>, state: &State) -> String {
-        let operands: Vec<_> = self.operands(state).iter().map(|edge| tables.types[edge.ty.index()].name).collect();
-        let (op, ty) = (tables.operators[state.op.index()].name, tables.types[state.ty.index()].name);
+    fn signature(&self, tables: &Tables<'_>, tree: &Tree) -> String {
+        let operands: Vec<_> = tree.operands().iter().map(|edge| tables.types[edge.ty.index()].name).collect();
+        let (op, ty) = (tables.operators[tree.op.index()].name, tables.types[tree.ty.index()].name);
         format!("{op}({}) -> {ty}", operands.join(", "))
     }
 
-    /// The innermost node that fits no register, among `place` and the operands that it owns.
-    fn culprit(&self, place: Place) -> u32 {
-        let lacks_rule = |edge: &&Edge| edge.register_cost.is_none() && self.choose(edge, 0).1 == u32::MAX;
-        let mut state = place.state;
-        while let Some(edge) = self.operands(&self.states[state as usize]).iter().find(lacks_rule) {
-            state = edge.state;
+    /// The innermost node that fits no register, among `tree` and the operands that it owns.
+    fn culprit<'a>(&'a self, mut tree: &'a Tree) -> &'a Tree {
+        let lacks_rule =
+            |edge: &Edge| self.folded(edge).filter(|operand| edge.fold == Fold::Owned && self.cost(operand).is_none());
+        while let Some(operand) = tree.operands().iter().find_map(lacks_rule) {
+            tree = operand;
         }
-        state
+        tree
     }
 
     #[cold]
-    pub(crate) fn blame(&self, tables: &Tables<'_>, place: Place) -> NoRule {
-        let state = &self.states[self.culprit(place) as usize];
-        NoRule { node: state.id, signature: self.signature(tables, state) }
+    pub(crate) fn blame(&self, tables: &Tables<'_>, tree: &Tree) -> NoRule {
+        let culprit = self.culprit(tree);
+        NoRule { node: culprit.id, signature: self.signature(tables, culprit) }
     }
 }

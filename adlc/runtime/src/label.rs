@@ -1,441 +1,302 @@
 //! The labeller: for each node, the cheapest rule that gives it as each operand of its type.
 //!
-//! A node is labelled once, after the operands that may fold into it. The IR is read into flat arrays on the way,
-//! so matching never calls the client. Nothing recurses deeper than a pattern. Nodes of one shape share their
-//! labels through a [`Memo`].
+//! A node is labelled once, after the operands that may fold into it. A node of a familiar shape takes one look-up in
+//! the [`Memo`]. The IR is copied on the way, so matching never calls the client.
 
-use crate::ir::{Fold, Ir, Node};
+use crate::attempt::Attempt;
+use crate::cover::{Cover, CoverId, Covers};
+use crate::ir::{Fold, Ir};
 use crate::matcher::{Label, Matcher, add_costs};
-use crate::memo::{Memo, Outcome, Shape};
+use crate::memo::{Condition, Labelling, Memo, Shape, Transition};
 use crate::tables::*;
+use smallvec::smallvec;
 
 const ABSENT: u32 = u32::MAX;
-/// The labels that are kept from one function to the next: 1.5 MB, or several thousand shapes.
-const MAX_KEPT_LABELS: usize = 1 << 17;
+/// How deep the labeller recurses before it puts a node aside.
+const MAX_DESCENT: u32 = 48;
 
 /// A labelled node.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct State {
+pub(crate) struct Tree {
     pub id: NodeId,
     pub op: OpId,
     pub ty: TypeId,
     pub imm: i64,
     pub arity: u8,
-    pub commutative: bool,
-    /// Where its operands start in [`Forest::edges`].
-    pub edges: u32,
-    /// Where its labels start in [`Forest::labels`].
-    pub labels: u32,
+    pub edges: [Edge; MAX_ARITY],
+    pub labelling: Labelling,
+    /// The cost of its cheapest label, from which all are counted.
+    pub least: u32,
 }
 
-impl State {
-    /// The edge of an operand. With a `swap` of 1, the first two have changed places.
-    #[inline]
-    pub fn edge(&self, position: u32, swap: u32) -> u32 {
-        self.edges + if position < 2 { position ^ swap } else { position }
+impl Tree {
+    pub fn operands(&self) -> &[Edge] {
+        &self.edges[..self.arity.into()]
     }
 }
 
 /// One use of a node.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Edge {
     pub id: NodeId,
+    /// Its index in [`Forest::trees`], if it may fold here. Otherwise it is past their end.
+    pub tree: u32,
     pub ty: TypeId,
-    /// The node's operator, if it may fold here.
-    pub op: Option<OpId>,
-    /// Its index in [`Forest::states`], if it may fold here.
-    pub state: u32,
-    /// What taking it from a register costs, unless this use pays for the node.
-    pub register_cost: Option<u16>,
+    pub fold: Fold,
 }
 
-/// A node with the labels to reduce it by: its own, or those of any value in a register.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Place {
-    pub id: NodeId,
-    pub state: u32,
-    pub labels: u32,
-}
-
-/// One try of a pattern on a node. It ends at the first element that does not fit.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Attempt {
-    pub swaps: u8,
-    /// The number of commutative operators passed.
-    commutative: u8,
-    /// The last element of the pattern that was tried.
-    pub cursor: usize,
-    /// The cost of the leaves.
-    pub cost: u32,
-    pub depth: u8,
-    /// The matched value, for tests and immediates.
-    pub value: Option<i64>,
-    /// Whether it asked if two nodes are one, which a [`Shape`] does not tell.
-    compared: bool,
-    /// The edge that each element after the root was tried on.
-    pub edges: [u32; MAX_PATTERN],
-    /// The element that binds each parameter.
-    bound: [u8; MAX_PARAMS],
-}
-
-impl Attempt {
-    /// The next exchange of commutative operands that could end differently.
-    #[inline]
-    pub fn next_swaps(&self) -> Option<u8> {
-        let untried = !u32::from(self.swaps) & ((1 << self.commutative) - 1);
-        let last = untried.checked_ilog2()?;
-        Some(self.swaps & ((1 << last) - 1) | 1 << last)
-    }
-}
-
-/// The labelled nodes of one function.
+/// The labelled nodes of one function, and what has been learnt from earlier ones.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Forest {
-    /// The index in `states` of each node.
-    state_of: Vec<u32>,
-    pub states: Vec<State>,
-    pub edges: Vec<Edge>,
-    pub labels: Vec<Label>,
+    /// The index in `trees` of each node.
+    tree_of: Vec<u32>,
+    pub trees: Vec<Tree>,
+    /// The address of the tables, and the CPU, that the rest is for.
+    matcher: (usize, Features),
+    pub memo: Memo,
+    pub covers: Covers,
     /// For each type, where the labels of a value in a register start.
-    in_register: Vec<u32>,
-    memo: Memo,
-    /// Nodes on the way, each with the start of its edges once its operands are on the way too.
-    stack: Vec<(NodeId, Node, Option<u32>)>,
+    pub in_register: Vec<u32>,
+    /// The nodes that wait for a descendant that was too deep.
+    put_aside: Vec<NodeId>,
+    /// Scratch: the labels of a new shape, and the description of a state.
+    labels: Vec<Label>,
+    words: Vec<u32>,
 }
 
 impl Forest {
     /// Forgets the nodes. What was learnt of their shapes stays, unless that has grown large.
     pub fn forget_nodes(&mut self) {
-        self.state_of.clear();
-        self.states.clear();
-        self.edges.clear();
-        if self.labels.len() > MAX_KEPT_LABELS {
-            self.forget_shapes();
+        self.tree_of.clear();
+        self.trees.clear();
+        if self.memo.is_large() {
+            *self = Self::default();
         }
     }
 
-    pub fn forget_shapes(&mut self) {
-        self.labels.clear();
-        self.in_register.clear();
-        self.memo.clear();
-    }
-
+    /// Labels `root` and whatever may fold into it, and returns its index in `trees`.
     #[inline]
-    fn state_of(&self, id: NodeId) -> u32 {
-        self.state_of.get(id.index()).copied().unwrap_or(ABSENT)
+    pub fn label(&mut self, matcher: &Matcher<'_>, ir: &impl Ir, root: NodeId) -> u32 {
+        let identity = (std::ptr::from_ref(matcher.tables).addr(), matcher.cpu);
+        if self.matcher != identity {
+            *self = Self { matcher: identity, ..Self::default() };
+        }
+        let mut next = root;
+        loop {
+            next = match self.visit(matcher, ir, next, MAX_DESCENT) {
+                Err(deep) => {
+                    self.put_aside.push(next);
+                    deep
+                }
+                Ok(tree) => match self.put_aside.pop() {
+                    Some(waiting) => waiting,
+                    None => return tree,
+                },
+            };
+        }
     }
 
-    /// Labels `root` and whatever may fold into it.
-    pub fn label(&mut self, matcher: Matcher<'_>, ir: &impl Ir, root: NodeId) -> Place {
-        if !self.memo.serves(matcher) {
-            self.forget_nodes();
-            self.forget_shapes();
-            self.memo.serve(matcher);
+    /// The index of a node's tree, or else a descendant to label first.
+    #[inline(always)]
+    fn visit(&mut self, matcher: &Matcher<'_>, ir: &impl Ir, id: NodeId, depth: u32) -> Result<u32, NodeId> {
+        match self.tree_of.get(id.index()) {
+            Some(&tree) if tree != ABSENT => Ok(tree),
+            _ if depth == 0 => Err(id),
+            _ => self.label_node(matcher, ir, id, depth - 1),
         }
-        if self.state_of(root) == ABSENT {
-            self.stack.push((root, ir.node(root), None));
-        }
-        while let Some(&(id, node, edges)) = self.stack.last() {
-            match edges {
-                None if self.state_of(id) != ABSENT => drop(self.stack.pop()),
-                None => self.read_operands(matcher, ir, id, &node),
-                Some(edges) => {
-                    self.stack.pop();
-                    self.label_node(matcher, id, &node, edges);
+    }
+
+    fn label_node(&mut self, matcher: &Matcher<'_>, ir: &impl Ir, id: NodeId, depth: u32) -> Result<u32, NodeId> {
+        let node = ir.node(id);
+        let arity = matcher.tables.operators[node.op.index()].arity;
+        let (edges, labelling) = (Default::default(), Labelling::NONE);
+        let mut tree = Tree { id, op: node.op, ty: node.ty, imm: node.imm, arity, edges, labelling, least: 0 };
+        let (mut shape, mut owned) = (Shape::new(&node), 0);
+        for position in 0..usize::from(arity).min(MAX_ARITY) {
+            let arg = node.args[position];
+            let mut edge = Edge { id: arg, tree: ABSENT, ty: ir.node(arg).ty, fold: ir.fold(id, arg) };
+            if edge.fold == Fold::Register {
+                shape.set_register(position, edge.ty);
+            } else {
+                edge.tree = self.visit(matcher, ir, arg, depth)?;
+                let operand = &self.trees[edge.tree as usize];
+                let state = operand.labelling.state_for(node.op);
+                if let Fold::Shared(cost) = edge.fold {
+                    shape.set_shared(position, self.memo.shared_state(state, operand.least), cost);
+                } else {
+                    shape.set_owned(position, state);
+                    owned += i64::from(operand.least);
                 }
             }
+            tree.edges[position] = edge;
         }
-        self.place(self.state_of(root))
+        let known = self.memo.find(&shape, |condition| self.recurs(matcher.tables, &tree, condition)).copied();
+        let Transition { labelling, offset, .. } = known.unwrap_or_else(|| self.learn(matcher, &tree, &shape, owned));
+        (tree.labelling, tree.least) = (labelling, (owned + offset).clamp(0, u32::MAX.into()) as u32);
+        if self.tree_of.len() <= id.index() {
+            self.tree_of.resize(id.index() + 64, ABSENT);
+        }
+        let index = self.trees.len() as u32;
+        self.tree_of[id.index()] = index;
+        self.trees.push(tree);
+        Ok(index)
     }
 
+    /// The cost of getting a node into a register, or of performing it.
     #[inline]
-    pub fn place(&self, state: u32) -> Place {
-        let State { id, labels, .. } = self.states[state as usize];
-        Place { id, state, labels }
+    pub fn cost(&self, tree: &Tree) -> Option<u32> {
+        let label = &self.memo.labels[tree.labelling.labels as usize];
+        label.exists().then(|| add_costs(tree.least, label.cost))
     }
 
-    fn read_operands(&mut self, matcher: Matcher<'_>, ir: &impl Ir, id: NodeId, node: &Node) {
-        let top = self.stack.len() - 1;
-        self.stack[top].2 = Some(self.edges.len() as u32);
-        for &arg in &node.args[..usize::from(matcher.tables.operators[node.op.index()].arity)] {
-            let operand = ir.node(arg);
-            let (op, register_cost) = match ir.fold(id, arg) {
-                Fold::Register => (None, Some(0)),
-                Fold::Owned => (Some(operand.op), None),
-                Fold::Shared(cost) => (Some(operand.op), Some(cost)),
-            };
-            if register_cost.is_some() && self.in_register.get(operand.ty.index()).is_none_or(|&at| at == ABSENT) {
-                self.label_register(matcher, operand.ty);
+    #[inline(never)]
+    fn recurs(&self, tables: &Tables<'_>, tree: &Tree, condition: &Condition) -> bool {
+        let (rule, mut attempt) = (tables.rule(condition.rule), Attempt::default());
+        self.try_pattern(tables, tree, rule.pattern.of(tables.patterns), condition.swaps, &mut attempt)
+            && self.holds(tables, tree, rule, &attempt) == condition.holds
+    }
+
+    /// Labels a node of a new shape. `owned` is the sum of the least costs of the operands that it owns.
+    #[inline(never)]
+    fn learn(&mut self, matcher: &Matcher<'_>, tree: &Tree, shape: &Shape, owned: i64) -> Transition {
+        let (tables, mut labels) = (matcher.tables, std::mem::take(&mut self.labels));
+        for edge in tree.operands() {
+            if self.in_register.get(edge.ty.index()).is_none_or(|&at| at == ABSENT) {
+                self.learn_register(matcher, edge.ty, &mut labels);
             }
-            if op.is_some() && self.state_of(arg) == ABSENT {
-                self.stack.push((arg, operand, None));
-            }
-            self.edges.push(Edge { id: arg, ty: operand.ty, op, state: ABSENT, register_cost });
         }
-    }
-
-    fn new_labels(&mut self, tables: &Tables<'_>, ty: TypeId) -> usize {
-        let start = self.labels.len();
-        self.labels.resize(start + usize::from(tables.slot_counts[ty.index()]), Label::NONE);
-        start
+        blank(tables, tree.ty, &mut labels);
+        let (first, mut attempt) = (self.memo.conditions.len() as u32, Attempt::default());
+        let found = self.try_candidates(matcher, tree, &mut labels, &mut attempt);
+        // A chain rule's test depends on the labels so far, so it cannot be repeated by itself.
+        let mut is_tested = false;
+        matcher.close(tree.ty, &mut labels, found, |rule, labels| {
+            is_tested |= rule.test != Test::None;
+            rule.test == Test::None || self.chain_passes(tables, tree, rule, labels)
+        });
+        let least = labels.iter().map(|label| label.cost).min().filter(|&cost| cost != Label::NONE.cost);
+        let least = least.unwrap_or(owned as u32);
+        let state = self.state(tables, tree.ty, &mut labels, least);
+        let (inner_state, reached_by) = self.try_fragments(tables, tree, state, least, &mut attempt);
+        let transition = Transition {
+            labelling: Labelling { labels: state, inner_state, reached_by, cover: labels[0].cover },
+            offset: i64::from(least) - owned,
+            conditions: Span(first, self.memo.conditions.len() as u32 - first),
+        };
+        if !is_tested || tree.arity == 0 {
+            self.memo.insert(*shape, transition);
+        }
+        self.labels = labels;
+        transition
     }
 
     #[cold]
-    fn label_register(&mut self, matcher: Matcher<'_>, ty: TypeId) {
-        let start = self.new_labels(matcher.tables, ty);
-        matcher.label_register(ty, &mut self.labels[start..]);
+    fn learn_register(&mut self, matcher: &Matcher<'_>, ty: TypeId, labels: &mut Vec<Label>) {
+        blank(matcher.tables, ty, labels);
+        matcher.label_register(ty, labels);
         self.in_register.resize(matcher.tables.types.len(), ABSENT);
-        self.in_register[ty.index()] = start as u32;
+        self.in_register[ty.index()] = self.state(matcher.tables, ty, labels, 0);
     }
 
-    fn label_node(&mut self, matcher: Matcher<'_>, id: NodeId, node: &Node, edges: u32) {
-        let Operator { arity, commutative, .. } = matcher.tables.operators[node.op.index()];
-        let mut shape = Shape::new(node, arity > 1 && node.args[0] == node.args[1]);
-        for (position, edge) in self.edges[edges as usize..][..arity.into()].iter_mut().enumerate() {
-            // Labels are stored once for each shape, so their place stands for the operand's.
-            let mut operand = u32::from(edge.ty.0);
-            if edge.op.is_some() {
-                edge.state = self.state_of[edge.id.index()];
-                operand = self.states[edge.state as usize].labels;
-            }
-            shape.set_operand(position, operand, edge.op.is_some(), edge.register_cost);
-        }
-        let mut state =
-            State { id, op: node.op, ty: node.ty, imm: node.imm, arity, commutative, edges, labels: ABSENT };
-        let known = self.memo.find(&shape, |expected| {
-            let mut attempt = Attempt::default();
-            let fits =
-                self.try_rule(matcher.tables, &state, matcher.tables.rule(expected.rule), expected.swaps, &mut attempt);
-            (fits, attempt.cursor as u8) == (expected.fits, expected.cursor)
-        });
-        state.labels = known.unwrap_or_else(|| self.new_labels(matcher.tables, node.ty) as u32);
-        if self.state_of.len() <= id.index() {
-            self.state_of.resize(id.index() + 64, ABSENT);
-        }
-        self.state_of[id.index()] = self.states.len() as u32;
-        self.states.push(state);
-        if known.is_none() {
-            self.try_candidates(matcher, &state);
-            self.memo.insert(shape, state.labels);
-        }
-    }
-
-    /// Labels a node of a new shape.
-    #[inline(never)]
-    fn try_candidates(&mut self, matcher: Matcher<'_>, state: &State) {
+    /// Tries the rules that are not chain rules, and returns a bit for each slot that has one.
+    fn try_candidates(
+        &mut self,
+        matcher: &Matcher<'_>,
+        tree: &Tree,
+        labels: &mut [Label],
+        attempt: &mut Attempt,
+    ) -> u128 {
         let tables = matcher.tables;
-        let edges = &self.edges[state.edges as usize..][..state.arity.into()];
-        let inner_ops: [_; MAX_ARITY] = std::array::from_fn(|position| edges.get(position).and_then(|edge| edge.op));
-        let (mut found, mut attempt) = (0u128, Attempt::default());
-        for &Candidate(id, position, inner) in tables.candidates_for(state.op, state.ty) {
+        let commutative = tables.operators[tree.op.index()].commutative;
+        let inner_ops: [_; MAX_ARITY] =
+            std::array::from_fn(|position| Some(self.folded(tree.operands().get(position)?)?.op));
+        let mut found = 0;
+        for &Candidate(id, position, inner) in tables.candidates_for(tree.op, tree.ty) {
             let has_inner = |position: u8| inner_ops[usize::from(position) % MAX_ARITY] == Some(inner);
-            if !(position == Candidate::ANYWHERE || has_inner(position) || state.commutative && has_inner(position ^ 1))
-            {
+            if !(position == Candidate::ANYWHERE || has_inner(position) || commutative && has_inner(position ^ 1)) {
                 continue;
             }
             let rule = tables.rule(id);
-            let at = state.labels as usize + usize::from(rule.slot);
-            let mut next = Some(0).filter(|_| rule.cost < self.labels[at].cost);
+            let (pattern, label) = (rule.pattern.of(tables.patterns), &mut labels[usize::from(rule.slot)]);
+            let mut next = Some(0).filter(|_| rule.cost < label.cost);
             while let Some(swaps) = next {
-                let fits = self.try_rule(tables, state, rule, swaps, &mut attempt);
-                if (fits || attempt.compared) && !tables.available(id, matcher.cpu) {
+                let fits = self.try_pattern(tables, tree, pattern, swaps, attempt);
+                let cost = add_costs(rule.cost, attempt.cost);
+                next = attempt.next_swaps();
+                if !(fits && cost < label.cost && attempt.depth < Label::MAX_DEPTH) {
+                    continue;
+                }
+                if !tables.available(id, matcher.cpu) {
                     break;
                 }
-                if attempt.compared {
-                    self.memo.depend_on(Outcome { rule: id, swaps, fits, cursor: attempt.cursor as u8 });
+                let holds = self.holds(tables, tree, rule, attempt);
+                if attempt.compared || rule.test != Test::None && tree.arity > 0 {
+                    self.memo.conditions.push(Condition { rule: id, swaps, holds });
                 }
-                let cost = add_costs(rule.cost, attempt.cost);
-                if fits
-                    && cost < self.labels[at].cost
-                    && attempt.depth < Label::MAX_DEPTH
-                    && self.passes(tables, state, rule, &attempt)
-                {
-                    self.labels[at] = Label { cost, rule: id, swaps, depth: attempt.depth + 1 };
+                if holds {
+                    let cover = self.covers.number(Cover { rule: id, swaps, leaves: attempt.leaves().into() });
+                    *label = Label { cost, rule: id, cover, depth: attempt.depth + 1 };
                     found |= 1 << rule.slot;
+                }
+            }
+        }
+        found
+    }
+
+    /// Lays the inner parts of patterns on a node, for [`Labelling::inner_state`] and [`Labelling::reached_by`].
+    fn try_fragments(
+        &mut self,
+        tables: &Tables<'_>,
+        tree: &Tree,
+        state: u32,
+        least: u32,
+        attempt: &mut Attempt,
+    ) -> (u32, u32) {
+        let mut reached_by = 0;
+        self.words.clear();
+        for &Candidate(rule, start, user) in tables.fragments_for(tree.op, tree.ty) {
+            let (fragment, mut next) = (&tables.pattern_of(rule)[start.into()..], Some(0));
+            while let Some(swaps) = next {
+                if self.try_pattern(tables, tree, fragment, swaps, attempt) {
+                    reached_by |= Labelling::bit(user);
+                    self.words.extend([
+                        rule.0,
+                        u32::from(start) << 8 | u32::from(swaps),
+                        attempt.cost.wrapping_sub(least),
+                    ]);
+                    self.words.extend(attempt.leaves().iter().map(|cover| cover.0));
                 }
                 next = attempt.next_swaps();
             }
         }
-        self.close(matcher, state, found);
+        (if reached_by == 0 { state } else { self.memo.inner_state(state, &mut self.words) }, reached_by)
     }
 
-    fn close(&mut self, matcher: Matcher<'_>, state: &State, found: u128) {
-        let (tables, start) = (matcher.tables, state.labels as usize);
-        let mut untested = false;
-        matcher.close(state.ty, &mut self.labels[start..], found, |rule, _| {
-            untested |= rule.test != Test::None;
-            rule.test == Test::None
-        });
-        // A test reads the forest, so the rare node that needs one is closed again on a copy of its labels.
-        if untested {
-            let mut labels = [Label::NONE; MAX_SLOTS];
-            let own = &self.labels[start..];
-            labels[..own.len()].copy_from_slice(own);
-            let known =
-                own.iter().enumerate().fold(0, |known, (slot, label)| known | u128::from(label.exists()) << slot);
-            matcher.close(state.ty, &mut labels, known, |rule, labels| self.chain_passes(tables, state, rule, labels));
-            let count = own.len();
-            self.labels[start..].copy_from_slice(&labels[..count]);
-        }
-    }
-
-    /// Tries a rule that is not a chain rule, with these operands exchanged.
-    #[inline]
-    pub fn try_rule(&self, tables: &Tables<'_>, state: &State, rule: &Rule, swaps: u8, attempt: &mut Attempt) -> bool {
-        (attempt.swaps, attempt.commutative, attempt.cursor) = (swaps, 0, 0);
-        (attempt.cost, attempt.depth, attempt.value, attempt.compared) = (0, 0, None, false);
-        match rule.pattern.of(tables.patterns) {
-            [Pattern::Constant(_, _, value)] => state.imm == *value,
-            pattern => self.try_operands(tables, state, pattern, attempt),
-        }
-    }
-
-    fn try_operands(&self, tables: &Tables<'_>, state: &State, pattern: &[Pattern], attempt: &mut Attempt) -> bool {
-        let mut swap = 0;
-        if state.commutative {
-            swap = u32::from(attempt.swaps >> attempt.commutative & 1);
-            attempt.commutative += 1;
-        }
-        for position in 0..u32::from(state.arity) {
-            let index = state.edge(position, swap);
-            let edge = &self.edges[index as usize];
-            attempt.cursor += 1;
-            attempt.edges[attempt.cursor] = index;
-            let fits = match pattern[attempt.cursor] {
-                Pattern::Operand(operand, param) => {
-                    let operand = tables.operand(operand);
-                    if operand.ty != edge.ty {
-                        return false;
-                    }
-                    let (_, cost, depth) = self.choose(edge, operand.slot);
-                    attempt.bound[usize::from(param)] = attempt.cursor as u8;
-                    attempt.cost = add_costs(attempt.cost, cost);
-                    attempt.depth = attempt.depth.max(depth);
-                    cost != u32::MAX
-                }
-                Pattern::Same(param) => {
-                    let first = attempt.edges[usize::from(attempt.bound[usize::from(param)])];
-                    attempt.compared |= state.arity < 2 || position > 1 || first.wrapping_sub(state.edges) > 1;
-                    self.edges[first as usize].id == edge.id
-                }
-                Pattern::Constant(op, ty, value) => {
-                    edge.op == Some(op) && edge.ty == ty && self.states[edge.state as usize].imm == value
-                }
-                Pattern::Op(op, ty) if edge.op == Some(op) && edge.ty == ty => {
-                    let inner = &self.states[edge.state as usize];
-                    if inner.arity == 0 {
-                        attempt.value.get_or_insert(inner.imm);
-                    }
-                    self.try_operands(tables, inner, pattern, attempt)
-                }
-                Pattern::Op(..) => false,
-            };
-            if !fits {
-                return false;
+    /// The state of labels that have been closed under the chain rules.
+    fn state(&mut self, tables: &Tables<'_>, ty: TypeId, labels: &mut [Label], least: u32) -> u32 {
+        for slot in 0..labels.len() {
+            if labels[slot].rule != Label::NONE.rule {
+                self.cover(tables, labels, slot);
             }
         }
-        true
+        self.memo.state(ty, labels, least, &mut self.words)
     }
 
-    /// The cheaper of folding an operand and taking it from a register: where its labels start, its cost, and the
-    /// depth of its derivation.
-    #[inline]
-    pub fn choose(&self, edge: &Edge, slot: u8) -> (u32, u32, u8) {
-        let read = |labels: u32| (labels, self.labels[labels as usize + usize::from(slot)]);
-        let own = || read(self.states[edge.state as usize].labels);
-        let (labels, label) = match edge.register_cost {
-            None => own(),
-            Some(cost) if slot == 0 => return (ABSENT, cost.into(), 0),
-            Some(cost) => {
-                let (labels, mut held) = read(self.in_register[edge.ty.index()]);
-                held.cost = held.cost.saturating_add(cost.into());
-                edge.op.map(|_| own()).filter(|own| own.1.cost <= held.cost).unwrap_or((labels, held))
-            }
-        };
-        (labels, label.cost, if slot == 0 { 0 } else { label.depth })
-    }
-
-    /// Where to reduce the operand that an element of a pattern matched.
-    #[inline]
-    pub fn leaf(&self, attempt: &Attempt, element: usize, slot: u8) -> Place {
-        self.place_of(&self.edges[attempt.edges[element] as usize], slot)
-    }
-
-    #[inline]
-    pub fn place_of(&self, edge: &Edge, slot: u8) -> Place {
-        Place { id: edge.id, state: edge.state, labels: self.choose(edge, slot).0 }
-    }
-
-    /// Whether a rule's test holds of a match.
-    #[inline]
-    pub fn passes(&self, tables: &Tables<'_>, state: &State, rule: &Rule, attempt: &Attempt) -> bool {
-        holds(tables, rule, attempt.value.unwrap_or(state.imm), |element, operand| {
-            let place = self.leaf(attempt, element, operand.slot);
-            self.constant(tables, place.state, &self.labels[place.labels as usize..], operand.slot)
-        })
-    }
-
-    /// Whether a chain rule's test holds of a node with these labels.
-    pub fn chain_passes(&self, tables: &Tables<'_>, state: &State, rule: &Rule, labels: &[Label]) -> bool {
-        let constant = |_, operand: &Operand<'_>| self.constant(tables, self.state_of(state.id), labels, operand.slot);
-        let value = match rule.pattern.of(tables.patterns) {
-            [Pattern::Operand(from, _)] if tables.operand(*from).kind == OperandKind::Constant => {
-                constant(0, tables.operand(*from))
-            }
-            _ => state.imm,
-        };
-        holds(tables, rule, value, constant)
-    }
-
-    /// The value of a node as the constant operand of this slot.
-    pub fn constant(&self, tables: &Tables<'_>, state: u32, labels: &[Label], slot: u8) -> i64 {
-        let Some(node) = self.states.get(state as usize) else { return 0 };
-        if node.arity == 0 || slot == 0 {
-            return node.imm;
+    /// The cover of a label. That of a chain rule is numbered only here, when its source is settled.
+    fn cover(&mut self, tables: &Tables<'_>, labels: &mut [Label], slot: usize) -> CoverId {
+        let Label { rule, cover, .. } = labels[slot];
+        if cover == CoverId::NONE
+            && let [Pattern::Operand(from, _)] = *tables.pattern_of(rule)
+        {
+            let from = usize::from(tables.operand(from).slot);
+            let source = if from == 0 { CoverId::NONE } else { self.cover(tables, labels, from) };
+            labels[slot].cover = self.covers.number(Cover { rule, swaps: 0, leaves: smallvec![source] });
         }
-        let label = labels[usize::from(slot)];
-        let pattern = tables.pattern_of(label.rule);
-        if let [Pattern::Operand(from, _)] = pattern {
-            return self.constant(tables, state, labels, tables.operand(*from).slot);
-        }
-        let mut attempt = Attempt::default();
-        self.try_rule(tables, node, tables.rule(label.rule), label.swaps, &mut attempt);
-        match leaves(tables, pattern).find(|(_, operand, _)| operand.kind == OperandKind::Constant) {
-            Some((element, operand, _)) => {
-                let place = self.leaf(&attempt, element, operand.slot);
-                self.constant(tables, place.state, &self.labels[place.labels as usize..], operand.slot)
-            }
-            None => attempt.value.unwrap_or(node.imm),
-        }
+        labels[slot].cover
     }
 }
 
-/// The elements of a pattern that bind a parameter: their position, operand and parameter.
-#[inline]
-pub(crate) fn leaves<'a>(
-    tables: &'a Tables<'a>,
-    pattern: &'a [Pattern],
-) -> impl Iterator<Item = (usize, &'a Operand<'a>, usize)> {
-    pattern.iter().enumerate().filter_map(|(element, pattern)| match *pattern {
-        Pattern::Operand(operand, param) => Some((element, tables.operand(operand), usize::from(param))),
-        _ => None,
-    })
-}
-
-#[inline]
-fn holds(tables: &Tables<'_>, rule: &Rule, value: i64, constant: impl Fn(usize, &Operand<'_>) -> i64) -> bool {
-    match rule.test {
-        Test::None => true,
-        Test::Range(at) => (tables.values[at as usize]..=tables.values[at as usize + 1]).contains(&value),
-        Test::OneOf(values) => values.of(tables.values).contains(&value),
-        Test::Rust(index) => tables.predicates.get(index as usize).is_none_or(|predicate| {
-            let mut values = [0; MAX_PARAMS];
-            for (element, operand, param) in leaves(tables, rule.pattern.of(tables.patterns)) {
-                if operand.kind == OperandKind::Constant {
-                    values[param] = constant(element, operand);
-                }
-            }
-            predicate(value, &values[..rule.params.1 as usize])
-        }),
-    }
+fn blank(tables: &Tables<'_>, ty: TypeId, labels: &mut Vec<Label>) {
+    labels.clear();
+    labels.resize(tables.slot_counts[ty.index()].into(), Label::NONE);
 }

@@ -49,14 +49,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod attempt;
 mod bound;
 mod builder;
+mod cover;
 mod explain;
 mod ir;
 mod label;
 mod matcher;
 mod memo;
 mod pipeline;
+mod plan;
 mod query;
 mod reduce;
 mod schedule;

@@ -1,5 +1,6 @@
 //! The rules that one CPU has, and the questions that need no IR.
 
+use crate::cover::CoverId;
 use crate::pipeline::{Pipeline, Timing};
 use crate::tables::*;
 use smallvec::SmallVec;
@@ -34,16 +35,16 @@ impl Derivation {
 pub(crate) struct Label {
     pub cost: u32,
     pub rule: RuleId,
-    /// Bit `i` is set if the pattern's `i`th commutative operator has its operands exchanged.
-    pub swaps: u8,
+    /// The rule with those below it. Only the labeller fills it in.
+    pub cover: CoverId,
     /// How many rules deep the derivation is before it reaches registers.
     pub depth: u8,
 }
 
 impl Label {
-    pub const NONE: Self = Self { cost: u32::MAX, rule: RuleId(u32::MAX), swaps: 0, depth: 0 };
+    pub const NONE: Self = Self { cost: u32::MAX, rule: RuleId(u32::MAX), cover: CoverId::NONE, depth: 0 };
     pub const IN_REGISTER: Self = Self { cost: 0, ..Self::NONE };
-    /// The reducer recurses this deep at most. Only a recursive operand, on a long chain of nodes, gets there.
+    /// Making a plan recurses this deep at most. Only a recursive operand, on a long chain of nodes, gets there.
     pub const MAX_DEPTH: u8 = 64;
 
     #[inline]
@@ -115,7 +116,7 @@ impl<'a> Matcher<'a> {
             let Some(leaves) = self.leaves_cost(rule.pattern.of(self.tables.patterns), operands) else { continue };
             let cost = add_costs(rule.cost, leaves);
             if cost < label.cost {
-                *label = Label { cost, rule: id, swaps: 0, depth: 1 };
+                *label = Label { cost, rule: id, depth: 1, ..Label::NONE };
                 found |= 1 << rule.slot;
             }
         }
@@ -177,7 +178,7 @@ impl<'a> Matcher<'a> {
                     && passes(rule, labels)
                 {
                     let depth = if from == 0 { 1 } else { source.depth.saturating_add(1) };
-                    labels[usize::from(rule.slot)] = Label { cost, rule: id, swaps: 0, depth };
+                    labels[usize::from(rule.slot)] = Label { cost, rule: id, depth, ..Label::NONE };
                     changed |= 1 << rule.slot;
                 }
             }

@@ -329,6 +329,7 @@ pub enum Argument {
 
 /// A rule in the index, with a quick way to pass over it: unless the position is [`Candidate::ANYWHERE`], the
 /// node's operand at that position has that operator. A chain rule has the slot of its operand in place of a position.
+/// For a fragment, see [`Tables::fragments_for`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Candidate(pub RuleId, pub u8, pub OpId);
 
@@ -380,7 +381,8 @@ pub struct Tables<'a> {
     pub arguments: &'a [Argument],
     /// The numbers of tests.
     pub values: &'a [i64],
-    /// The rules that have a pattern, by root. Chain rules come last, as if under one more operator.
+    /// The rules that have a pattern, by root. Chain rules follow, as if under one more operator, and then the
+    /// fragments, as if under each operator again.
     pub candidates: &'a [Candidate],
     /// Where the candidates of operator `o` and type `t` start, at `o * types.len() + t`; then their end.
     pub index: &'a [u32],
@@ -477,6 +479,13 @@ impl<'a> Tables<'a> {
     #[inline]
     pub fn chains_for(&self, ty: TypeId) -> &'a [Candidate] {
         self.bucket(self.operators.len(), ty)
+    }
+
+    /// The distinct parts of patterns that have this root and lie under another operator. Each is a rule that has
+    /// the part, the element at which it starts there, and the operator above it.
+    #[inline]
+    pub fn fragments_for(&self, op: OpId, ty: TypeId) -> &'a [Candidate] {
+        if op.index() < self.operators.len() { self.bucket(self.operators.len() + 1 + op.index(), ty) } else { &[] }
     }
 
     #[inline]
