@@ -3,12 +3,12 @@
 use std::hash::BuildHasher;
 
 use adlc_runtime::{FormId, RuleId};
-use iced_x86::{Code, Encoder, Instruction};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::encoding::{Reference, Step};
+use crate::encoding::Step;
 use crate::glue::Choice;
-use crate::layout::{Filling, Layout, Opcode, Place};
+use crate::layout::{Filling, Layout, Place};
+use crate::pieces::{Piece, Pieces, PoolField};
 use crate::{Address, Label, Operand, PoolOffset, Storage, Target};
 
 /// `int3`, which fills the space between the code and its constants.
@@ -50,11 +50,9 @@ struct PoolUse {
 /// [`finish`](Self::finish).
 pub struct Assembler {
     pub(crate) target: Target,
-    encoder: Encoder,
-    /// The length of the encoder's buffer.
-    length: usize,
-    /// Encodes branches, which are kept out of the buffer.
-    branch_encoder: Encoder,
+    pieces: Pieces,
+    /// The code without its branches and padding.
+    buffer: Vec<u8>,
     layout: Layout,
     pool: Vec<u8>,
     pool_alignment: usize,
@@ -70,9 +68,8 @@ impl Assembler {
     pub fn new(target: &Target) -> Assembler {
         Assembler {
             target: target.clone(),
-            encoder: Encoder::new(64),
-            length: 0,
-            branch_encoder: Encoder::new(64),
+            pieces: Pieces::new(target.description().encodings),
+            buffer: Vec::new(),
             layout: Layout::default(),
             pool: Vec::new(),
             pool_alignment: 1,
@@ -86,10 +83,7 @@ impl Assembler {
 
     /// Starts another function. With `keep_origins`, [`origins`](Self::origins) will tell where each rule went.
     pub fn reset(&mut self, keep_origins: bool) {
-        let mut buffer = self.encoder.take_buffer();
-        buffer.clear();
-        self.encoder.set_buffer(buffer);
-        self.length = 0;
+        self.buffer.clear();
         self.layout.clear();
         self.pool.clear();
         self.pool_alignment = 1;
@@ -101,6 +95,7 @@ impl Assembler {
     }
 
     /// A label that is not bound yet.
+    #[inline]
     pub fn new_label(&mut self) -> Label {
         self.layout.labels.push(None);
         Label(self.layout.labels.len() as u32 - 1)
@@ -108,13 +103,13 @@ impl Assembler {
 
     /// Puts a label at the next instruction.
     pub fn bind(&mut self, label: Label) {
-        self.layout.labels[label.0 as usize] = Some(self.layout.place(self.length));
+        self.layout.labels[label.0 as usize] = Some(self.layout.place(self.buffer.len()));
     }
 
     /// Pads to a multiple of `boundary`, a power of two up to 64, unless that takes more than `most` bytes.
     pub fn align(&mut self, boundary: u32, most: u32) {
         assert!(boundary.is_power_of_two() && boundary as usize <= Image::ALIGNMENT, "cannot align to {boundary}");
-        self.layout.add_gap(self.length, Filling::Padding { boundary, most });
+        self.layout.add_gap(self.buffer.len(), Filling::Padding { boundary, most });
     }
 
     /// Puts bytes in the pool, aligned to their size up to 64, unless they are there already.
@@ -136,6 +131,7 @@ impl Assembler {
     }
 
     /// Sets the number that [`origins`](Self::origins) gives for the rules emitted next.
+    #[inline]
     pub fn set_tag(&mut self, tag: u32) {
         self.tag = tag;
     }
@@ -148,48 +144,43 @@ impl Assembler {
             return;
         }
         if let Some(origins) = &mut self.origins {
-            origins.push((self.layout.place(self.length), rule, self.tag));
+            origins.push((self.layout.place(self.buffer.len()), rule, self.tag));
         }
-        for &step in &description.encodings.steps[form.encoding as usize..] {
-            if let Err(reason) = self.emit_step(step, operands) {
-                let name = description.tables.rule_name(rule);
-                self.fail(format!("cannot encode `{name}` with {operands:?}: {reason}"));
+        for row in form.encoding.. {
+            match self.pieces.get(row, operands) {
+                Ok(piece) => self.append(&piece, operands),
+                Err(reason) => {
+                    let name = description.tables.rule_name(rule);
+                    self.fail(format!("cannot encode `{name}` with {operands:?}: {reason}"));
+                }
             }
-            if let Step(.., true) = step {
+            if let Step(.., true) = description.encodings.steps[row as usize] {
                 break;
             }
         }
     }
 
-    fn emit_step(&mut self, step: Step, operands: &[Operand]) -> Result<(), String> {
-        let mut instruction = Instruction::default();
-        let reference = self.target.description().encodings.build(step, operands, &mut instruction);
-        let reference = reference.ok_or("an operand does not fit its instruction")?;
-        if let Reference::Label(target) = reference {
-            let Step(long, short, ..) = step;
-            let long = self.branch_opcode(instruction, long, 4)?;
-            let short = (short != Code::INVALID).then(|| self.branch_opcode(instruction, short, 1)).transpose()?;
-            self.layout.add_gap(self.length, Filling::Branch { target, short, long });
-            return Ok(());
+    /// Appends a piece that was encoded from these kinds of operand.
+    #[inline]
+    fn append(&mut self, piece: &Piece, operands: &[Operand]) {
+        match *piece {
+            Piece::Plain { ref bytes, pool } => {
+                // A copy of a fixed size needs no call.
+                let end = self.buffer.len() + usize::from(bytes.length);
+                self.buffer.extend_from_slice(&bytes.padded);
+                self.buffer.truncate(end);
+                if let Some(PoolField { parameter, tail }) = pool
+                    && let Operand::Pool(offset) = operands[usize::from(parameter)]
+                {
+                    self.pool_uses.push(PoolUse { instruction_end: self.layout.place(end), tail, offset });
+                }
+            }
+            Piece::Branch { parameter, short, long } => {
+                if let Operand::Label(target) = operands[usize::from(parameter)] {
+                    self.layout.add_gap(self.buffer.len(), Filling::Branch { target, short, long });
+                }
+            }
         }
-        let length = self.encoder.encode(&instruction, 0).map_err(|error| error.to_string())?;
-        self.length += length;
-        if let Reference::Pool(offset) = reference {
-            let tail = (length - self.encoder.get_constant_offsets().displacement_offset()) as u8;
-            self.pool_uses.push(PoolUse { instruction_end: self.layout.place(self.length), tail, offset });
-        }
-        Ok(())
-    }
-
-    fn branch_opcode(&mut self, mut branch: Instruction, code: Code, displacement: usize) -> Result<Opcode, String> {
-        branch.set_code(code);
-        let length = self.branch_encoder.encode(&branch, 0).map_err(|error| error.to_string())? - displacement;
-        let mut buffer = self.branch_encoder.take_buffer();
-        let mut bytes = [0; 3];
-        bytes[..length].copy_from_slice(&buffer[..length]);
-        buffer.clear();
-        self.branch_encoder.set_buffer(buffer);
-        Ok(Opcode { bytes, length: length as u8 })
     }
 
     #[cold]
@@ -230,12 +221,10 @@ impl Assembler {
             return Err(error.clone());
         }
         self.layout.settle().map_err(|label| EncodeError(format!("label {} is used but not bound", label.0)))?;
-        let code_size = self.layout.length(self.length);
+        let code_size = self.layout.length(self.buffer.len());
         let pool_start = code_size.next_multiple_of(self.pool_alignment);
         let mut bytes = Vec::with_capacity(pool_start + self.pool.len());
-        let buffer = self.encoder.take_buffer();
-        self.layout.write(&buffer, &mut bytes);
-        self.encoder.set_buffer(buffer);
+        self.layout.write(&self.buffer, &mut bytes);
         bytes.resize(pool_start, TRAP);
         bytes.extend_from_slice(&self.pool);
         for PoolUse { instruction_end, tail, offset } in &self.pool_uses {

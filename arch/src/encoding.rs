@@ -5,7 +5,7 @@
 pub use iced_x86::Code;
 use iced_x86::{Instruction, OpKind, Register};
 
-use crate::{Address, Label, Operand, PoolOffset};
+use crate::{Address, Operand};
 
 /// A description's encodings. A form's `encoding` is the row of its first step.
 pub struct Encodings {
@@ -129,12 +129,12 @@ impl Field {
     }
 }
 
-/// What an instruction refers to that has no address yet.
+/// The parameter that an instruction refers to, if that has no address yet.
 #[derive(Clone, Copy)]
 pub(crate) enum Reference {
     None,
-    Pool(PoolOffset),
-    Label(Label),
+    Pool(u8),
+    Label(u8),
 }
 
 impl Encodings {
@@ -164,9 +164,9 @@ impl Encodings {
                     instruction.set_is_broadcast(matches!(arg, Arg::Broadcast(_)));
                     match *operands.get(usize::from(parameter))? {
                         Operand::Address(address) => set_address(instruction, address)?,
-                        Operand::Pool(offset) => {
+                        Operand::Pool(_) => {
                             instruction.set_memory_base(Register::RIP);
-                            reference = Reference::Pool(offset);
+                            reference = Reference::Pool(parameter);
                         }
                         _ => return None,
                     }
@@ -188,9 +188,9 @@ impl Encodings {
                     instruction.try_set_immediate_i64(at, value).ok()?;
                 }
                 Arg::Label(parameter) => {
-                    let &Operand::Label(label) = operands.get(usize::from(parameter))? else { return None };
+                    let Operand::Label(_) = operands.get(usize::from(parameter))? else { return None };
                     instruction.set_op_kind(at, OpKind::NearBranch64);
-                    reference = Reference::Label(label);
+                    reference = Reference::Label(parameter);
                     shorten = false;
                 }
             }

@@ -32,6 +32,7 @@ mod glue;
 pub mod harness;
 mod layout;
 mod operand;
+mod pieces;
 mod target;
 mod tuning;
 

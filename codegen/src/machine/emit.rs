@@ -42,7 +42,11 @@ enum Stub {
 }
 
 #[derive(Default)]
-pub struct Stubs(Vec<(Label, Stub, State)>);
+pub struct Buffers {
+    stubs: Vec<(Label, Stub, State)>,
+    /// Those of the latest instruction.
+    operands: [Operand; MAX_PARAMS],
+}
 
 pub struct Emitter<'a> {
     pub subject: Subject<'a>,
@@ -52,7 +56,7 @@ pub struct Emitter<'a> {
     pub framing: &'a Framing,
     pub layout: &'a Layout,
     pub assembler: &'a mut Assembler,
-    pub stubs: &'a mut Stubs,
+    pub buffers: &'a mut Buffers,
 }
 
 /// The label of a block. The blocks' labels are the first that the assembler makes.
@@ -63,7 +67,7 @@ pub fn label_of(block: BlockId) -> Label {
 impl Emitter<'_> {
     /// Emits the function. Each rule's tag is its index among the selected instructions, or [`NONE`].
     pub fn run(&mut self) {
-        self.stubs.0.clear();
+        self.buffers.stubs.clear();
         for _ in &self.code.blocks {
             self.assembler.new_label();
         }
@@ -75,8 +79,8 @@ impl Emitter<'_> {
             self.assembler.bind(label_of(block));
             self.block(block, self.framing.is_after_wide(block), order.get(at + 1).copied().unwrap_or(NONE));
         }
-        for at in 0..self.stubs.0.len() {
-            let (label, stub, state) = self.stubs.0[at];
+        for at in 0..self.buffers.stubs.len() {
+            let (label, stub, state) = self.buffers.stubs[at];
             self.assembler.bind(label);
             self.stub(stub, state);
         }
@@ -193,10 +197,10 @@ impl Emitter<'_> {
 
     fn stub_label(&mut self, stub: Stub, state: State) -> Label {
         // Only the few exits that report no index can be shared, and those come up again at once.
-        let recent = self.stubs.0.iter().rev().take(8).find(|known| (known.1, known.2) == (stub, state));
+        let recent = self.buffers.stubs.iter().rev().take(8).find(|known| (known.1, known.2) == (stub, state));
         recent.map(|known| known.0).unwrap_or_else(|| {
             let label = self.assembler.new_label();
-            self.stubs.0.push((label, stub, state));
+            self.buffers.stubs.push((label, stub, state));
             label
         })
     }
@@ -250,31 +254,37 @@ impl Emitter<'_> {
     ) {
         let (tables, selection) = (self.subject.target.tables(), &self.selected.selection);
         let instruction = &selection.instructions[index as usize];
-        let mut registers = places.iter().filter_map(|place| place.as_reg()).map(|register| register.hw_enc() as u8);
-        let mut operands = SmallVec::<[Operand; MAX_PARAMS]>::new();
-        for (&binding, param) in selection.bindings_of(instruction).iter().zip(tables.params_of(instruction.rule)) {
-            operands.push(match binding {
-                Binding::Register(_) => registers.next().map_or(Operand::None, Operand::Register),
+        let mut places = places.iter();
+        let mut register = || places.next()?.as_reg().map(|register| register.hw_enc() as u8);
+        let bindings = selection.bindings_of(instruction);
+        for (at, binding) in bindings.iter().enumerate() {
+            self.buffers.operands[at] = match *binding {
+                Binding::Register(_) => register().map_or(Operand::None, Operand::Register),
                 Binding::Immediate(value) => Operand::Immediate(value),
                 Binding::Pool(node) => self.constant(node.index()),
-                Binding::Address(address) => {
+                Binding::Address(ref address) => {
                     let start = match address.base.and_then(|base| stack_word(base, self.subject.nodes)) {
                         Some(word) => self.frame(state).stack_argument(word),
-                        None => Address { base: address.base.and_then(|_| registers.next()), ..Address::default() },
+                        None => Address { base: address.base.and_then(|_| register()), ..Address::default() },
                     };
-                    let index = address.index.and_then(|_| registers.next());
+                    let index = address.index.and_then(|_| register());
                     let displacement = start.displacement + address.disp as i32;
                     Operand::Address(Address { index, scale: address.scale, displacement, ..start })
                 }
-                _ if tables.operand(param.0).kind == OperandKind::Label => label.map_or(Operand::None, Operand::Label),
+                Binding::None
+                    if tables.operand(tables.params_of(instruction.rule)[at].0).kind == OperandKind::Label =>
+                {
+                    label.map_or(Operand::None, Operand::Label)
+                }
                 Binding::None | Binding::Flags => Operand::None,
-            });
+            };
         }
         let (rule, form) = instead.unwrap_or((instruction.rule, instruction.form));
         self.assembler.set_tag(index);
-        self.assembler.emit(rule, form, &operands);
+        self.assembler.emit(rule, form, &self.buffers.operands[..bindings.len()]);
     }
 
+    #[inline(never)]
     fn constant(&mut self, id: usize) -> Operand {
         let Subject { nodes, function, .. } = self.subject;
         let node = &nodes[id];

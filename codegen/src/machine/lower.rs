@@ -1,22 +1,22 @@
 //! Gives the selected instructions their virtual registers and constraints. A free rule only renames a register.
 
 use adlc_ir::Op;
-use adlc_runtime::{Binding, MAX_PARAMS, NodeId, OperandKind, Param, Reg, Role};
+use adlc_runtime::{Binding, FormId, MAX_PARAMS, NodeId, Reg};
 use regalloc2::{Block, Operand, OperandConstraint, OperandKind as Access, OperandPos, PReg, PRegSet, RegClass, VReg};
+use rustc_hash::FxHashMap;
 
 use super::code::{Code, CodeBlock, Instruction, Kind};
 use super::convention::RESULTS;
 use super::flow::{BlockId, Exit, NONE, Rows};
 use super::graph::Node;
+use super::recipe::{Recipe, Tie};
 use super::registers::{self, GENERAL, Registers};
 use super::select::{Item, Purpose, Selected, Subject, refill};
 
 const NARROWEST_SLOT_BITS: u32 = 128;
 
-/// The registers of an address that the allocator chooses, in the order of their operands.
-pub fn address_registers(address: adlc_runtime::Address, nodes: &[Node]) -> impl Iterator<Item = Reg> {
-    let base = address.base.filter(|&base| stack_word(base, nodes).is_none());
-    base.into_iter().chain(address.index)
+fn node(id: u32) -> Reg {
+    Reg::Node(NodeId(id))
 }
 
 /// The number of the stack argument that `register` stands for the address of.
@@ -31,6 +31,7 @@ pub fn stack_word(register: Reg, nodes: &[Node]) -> Option<u32> {
 pub struct Lowering {
     /// By placed node, and then by temporary.
     vregs: Vec<VReg>,
+    recipes: FxHashMap<FormId, Recipe>,
 }
 
 impl Lowering {
@@ -47,7 +48,7 @@ impl Lowering {
 
         let mut lowerer = Lowerer { subject, selected, registers, code, vregs: &mut self.vregs, widest: 0 };
         lowerer.entry();
-        (0..subject.flow.blocks.len()).for_each(|block| lowerer.block(block as BlockId));
+        (0..subject.flow.blocks.len()).for_each(|block| lowerer.block(block as BlockId, &mut self.recipes));
         code.widest = code.blocks.iter().map(|block| block.widest).fold(NARROWEST_SLOT_BITS, u32::max);
     }
 }
@@ -67,14 +68,14 @@ impl Lowerer<'_> {
         for (id, node) in self.subject.nodes.iter().enumerate() {
             if node.op == Op::Argument && node.stack_word().is_none() {
                 let class = registers::class_of(node.ty);
-                self.vregs[id] = self.new_vreg(class);
-                self.code.operands.push(Operand::reg_fixed_def(self.vregs[id], PReg::new(node.imm as usize, class)));
+                let vreg = self.define(Reg::Node(NodeId(id as u32)), class);
+                self.code.operands.push(Operand::reg_fixed_def(vreg, PReg::new(node.imm as usize, class)));
             }
         }
         self.push(Kind::Entry, 0, 0);
     }
 
-    fn block(&mut self, id: BlockId) {
+    fn block(&mut self, id: BlockId, recipes: &mut FxHashMap<FormId, Recipe>) {
         let Subject { flow, nodes, .. } = self.subject;
         let (block, selected) = (flow.block(id), self.selected.blocks[id as usize]);
         let mut lowered =
@@ -82,30 +83,29 @@ impl Lowerer<'_> {
 
         let start = self.code.passed.len();
         for param in block.params.of(&flow.params).iter().filter(|param| param.node != NONE) {
-            let vreg = self.new_vreg(registers::class_of(nodes[param.node as usize].ty));
-            self.vregs[param.node as usize] = vreg;
+            let vreg = self.define(node(param.node), registers::class_of(nodes[param.node as usize].ty));
             self.code.passed.push(vreg);
         }
         lowered.params = Rows::since(start, &self.code.passed);
 
         let first = self.code.instructions.len();
         self.widest = 0;
-        (selected.items.start..selected.closing).for_each(|item| self.item(self.selected.items[item as usize]));
+        self.items(Rows { end: selected.closing, ..selected.items }, recipes);
         lowered.free_order = Rows::since(first, &self.code.instructions);
-        (selected.closing..selected.items.end).for_each(|item| self.item(self.selected.items[item as usize]));
+        self.items(Rows { start: selected.closing, ..selected.items }, recipes);
 
         let (start, operands) = (self.code.passed.len(), self.code.operands.len());
         match block.exit {
             Exit::Jump { args, .. } => {
                 for site in args.of(&flow.uses).iter().filter(|site| site.node != NONE) {
-                    let vreg = self.read(site.node as usize);
+                    let vreg = self.read(node(site.node));
                     self.code.passed.push(vreg);
                 }
                 self.push(Kind::Jump, operands, 0);
             }
             Exit::Return { results } => {
                 for (site, register) in results.of(&flow.uses).iter().zip(RESULTS) {
-                    let vreg = self.read(site.node as usize);
+                    let vreg = self.read(node(site.node));
                     self.code.operands.push(Operand::reg_fixed_use(vreg, PReg::new(register.into(), GENERAL)));
                 }
                 self.push(Kind::Return, operands, 0);
@@ -127,100 +127,94 @@ impl Lowerer<'_> {
         Rows::since(start, &self.code.edges)
     }
 
-    fn item(&mut self, item: Item) {
-        let tables = self.subject.target.tables();
-        let instruction = &self.selected.selection.instructions[item.instruction as usize];
-        let bindings = self.selected.selection.bindings_of(instruction);
-        let (form, constraints) = (tables.form(instruction.form), tables.constraints_of(instruction.form));
-        if form.instructions == 0 {
-            for (binding, constraint) in bindings.iter().zip(constraints) {
-                let source = constraint.tie.map(|tie| bindings[usize::from(tie)]);
-                if let (&Binding::Register(result), Some(Binding::Register(source))) = (binding, source) {
-                    self.vregs[self.slot(result)] = self.vregs[self.slot(source)];
-                }
-            }
-            return;
+    fn items(&mut self, rows: Rows, recipes: &mut FxHashMap<FormId, Recipe>) {
+        let (tables, selection) = (self.subject.target.tables(), &self.selected.selection);
+        for item in rows.of(&self.selected.items) {
+            let instruction = &selection.instructions[item.instruction as usize];
+            let recipe =
+                recipes.entry(instruction.form).or_insert_with(|| Recipe::new(tables, self.registers, instruction));
+            let bindings = selection.bindings_of(instruction);
+            if recipe.is_free { self.rename(recipe, bindings) } else { self.item(item, recipe, bindings) }
         }
+    }
 
-        let start = self.code.operands.len();
-        let destroyed = form.clobbers.of(tables.register_lists).iter();
-        let mut clobbers: PRegSet =
-            destroyed.filter_map(|id| registers::physical(&tables.registers[id.index()])).collect();
-        let mut positions = [0; MAX_PARAMS];
-        for (at, &Param(operand, role)) in tables.params_of(instruction.rule).iter().enumerate() {
-            positions[at] = self.code.operands.len() - start;
-            let operand = tables.operand(operand);
-            match (bindings[at], operand.kind) {
-                (Binding::Address(address), _) => {
-                    for register in address_registers(address, self.subject.nodes) {
-                        let vreg = self.read(self.slot(register));
-                        self.code.operands.push(Operand::reg_use(vreg));
-                    }
-                }
-                (Binding::Register(register), OperandKind::Register(class)) => {
-                    self.widest = self.widest.max(tables.types[operand.ty.index()].bits);
-                    self.register(register, self.registers.allowed(class), role, constraints[at]);
-                }
-                (_, OperandKind::Register(class)) => {
-                    self.registers.allowed(class).only.into_iter().for_each(|killed| clobbers.add(killed));
-                }
-                _ => {}
+    fn rename(&mut self, recipe: &Recipe, bindings: &[Binding]) {
+        for tie in &recipe.ties {
+            if let [Binding::Register(result), Binding::Register(source)] =
+                [tie.written, tie.input].map(|at| bindings[usize::from(at)])
+            {
+                self.vregs[self.slot(result)] = self.vreg(source);
             }
         }
-        for (at, constraint) in constraints.iter().enumerate() {
-            if let Some(input) = constraint.tie {
-                tie(&mut self.code.operands[start..], positions[at], positions[usize::from(input)], constraint.early);
+    }
+
+    fn item(&mut self, item: &Item, recipe: &Recipe, bindings: &[Binding]) {
+        let start = self.code.operands.len();
+        let mut positions = [0; MAX_PARAMS];
+        for ((binding, blank), position) in bindings.iter().zip(&recipe.blanks).zip(&mut positions) {
+            *position = (self.code.operands.len() - start) as u8;
+            if let Binding::Register(register) = *binding {
+                let vreg = match blank.operand().kind() {
+                    Access::Use => self.read(register),
+                    Access::Def => self.define(register, blank.operand().class()),
+                };
+                self.code.operands.push(blank.with(vreg));
+            } else if let Binding::Address(address) = binding {
+                let base = address.base.filter(|&base| stack_word(base, self.subject.nodes).is_none());
+                for register in [base, address.index].into_iter().flatten() {
+                    let vreg = self.read(register);
+                    self.code.operands.push(Operand::reg_use(vreg));
+                }
             }
+        }
+        for &Tie { written, input, early } in &recipe.ties {
+            let [written, input] = [written, input].map(|at| usize::from(positions[usize::from(at)]));
+            tie(&mut self.code.operands[start..], written, input, early);
         }
         if let Purpose::Check { index, .. } = item.purpose
             && index != NONE
         {
-            let vreg = self.read(self.slot(Reg::Node(NodeId(index))));
+            let vreg = self.read(node(index));
             self.code.operands.push(Operand::any_use(vreg));
         }
         let mut row = 0;
-        if clobbers != PRegSet::empty() {
+        if let Some(clobbers) = &recipe.clobbers {
             row = self.code.clobbers.len() as u32;
-            self.code.clobbers.push(clobbers);
+            self.code.clobbers.push(**clobbers);
         }
-        self.push(Kind::Selected(item), start, row);
-    }
-
-    fn register(&mut self, register: Reg, allowed: registers::Allowed, role: Role, needs: adlc_runtime::Constraint) {
-        let count = self.registers.counts[allowed.class as usize];
-        let constraint = match (allowed.only, needs.limit.filter(|&limit| u32::from(limit) < count)) {
-            (Some(only), _) => OperandConstraint::FixedReg(only),
-            (None, Some(limit)) => OperandConstraint::Limit(limit.into()),
-            (None, None) => OperandConstraint::Reg,
-        };
-        let slot = self.slot(register);
-        let operand = if role == Role::Input {
-            Operand::new(self.read(slot), constraint, Access::Use, OperandPos::Early)
-        } else {
-            self.vregs[slot] = self.new_vreg(allowed.class);
-            let position = if needs.early && needs.tie.is_none() { OperandPos::Early } else { OperandPos::Late };
-            Operand::new(self.vregs[slot], constraint, Access::Def, position)
-        };
-        self.code.operands.push(operand);
+        self.widest = self.widest.max(recipe.widest);
+        self.push(Kind::Selected(*item), start, row);
     }
 
     fn slot(&self, register: Reg) -> usize {
         match register {
-            Reg::Node(id) => self.subject.folding.holder(self.subject.nodes, id.0) as usize,
+            Reg::Node(id) => id.index(),
             Reg::Temp(number) => self.subject.nodes.len() + number as usize,
         }
     }
 
-    fn read(&mut self, slot: usize) -> VReg {
-        let vreg = self.vregs[slot];
+    /// A node that has no register of its own is read from its holder's.
+    #[inline(always)]
+    fn vreg(&self, register: Reg) -> VReg {
+        let (Subject { folding, nodes, .. }, slot) = (self.subject, self.slot(register));
+        let own = self.vregs[slot];
+        if own == VReg::invalid() { self.vregs[folding.holder(nodes, slot as u32) as usize] } else { own }
+    }
+
+    #[inline(always)]
+    fn read(&mut self, register: Reg) -> VReg {
+        let vreg = self.vreg(register);
         self.code.last_read[vreg.vreg()] = self.code.instructions.len() as u32;
         vreg
     }
 
-    fn new_vreg(&mut self, class: RegClass) -> VReg {
+    #[inline(always)]
+    fn define(&mut self, register: Reg, class: RegClass) -> VReg {
+        let vreg = VReg::new(self.code.last_read.len(), class);
         self.code.last_read.push(0);
         self.code.classes.push(class);
-        VReg::new(self.code.last_read.len() - 1, class)
+        self.vregs[self.slot(register)] = vreg;
+        vreg
     }
 
     fn push(&mut self, kind: Kind, first_operand: usize, clobbers: u32) {
@@ -245,9 +239,12 @@ fn tie(operands: &mut [Operand], written: usize, input: usize, early: bool) {
     if let Some(only) = fixed {
         operands[input] = with(operands[input], OperandConstraint::FixedReg(only));
     }
+    if !early {
+        return;
+    }
     let tied = operands[input].vreg();
     for (at, other) in operands.iter_mut().enumerate() {
-        if early && at != input && other.kind() == Access::Use && other.vreg() == tied {
+        if at != input && other.kind() == Access::Use && other.vreg() == tied {
             *other = Operand::new(tied, other.constraint(), Access::Use, OperandPos::Late);
         }
     }

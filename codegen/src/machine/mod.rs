@@ -16,6 +16,7 @@ mod lower;
 mod moves;
 mod pin;
 mod place;
+mod recipe;
 mod registers;
 mod report;
 mod schedule;
@@ -54,7 +55,7 @@ struct Passes {
     allocator: allocate::Allocator,
     framing: framing::Framing,
     layout: layout::Layout,
-    stubs: emit::Stubs,
+    buffers: emit::Buffers,
 }
 
 impl Backend {
@@ -71,7 +72,7 @@ impl Backend {
     pub fn generate(&mut self, function: &mut Function, options: &Options, out: &mut Compiled) -> Result<(), Error> {
         let Backend { registers, branches, assembler, passes } = self;
         let Passes { convention, flattener, flow, shape, graph, placement, folding, selected, .. } = passes;
-        let Passes { lowering, code, scheduling, allocator, framing, layout, stubs, .. } = passes;
+        let Passes { lowering, code, scheduling, allocator, framing, layout, buffers, .. } = passes;
         let (target, entry) = (&out.target, options.entry);
         let internal = |reason: String| Error::Internal { function: out.name.clone(), reason };
         let branches = branches.ok_or_else(|| internal("the description has no branch operators".into()))?;
@@ -100,7 +101,7 @@ impl Backend {
         framing.run(flow, code, allocator, convention.stack_words);
         layout.run(flow, shape, code, allocator, framing);
         assembler.reset(options.listing);
-        emit::Emitter { subject, selected, code, allocator, framing, layout, assembler, stubs }.run();
+        emit::Emitter { subject, selected, code, allocator, framing, layout, assembler, buffers }.run();
         let image = assembler.finish().map_err(|error| internal(error.to_string()))?;
 
         let reporter = report::Reporter { subject, selected, code };

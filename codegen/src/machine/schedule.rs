@@ -1,8 +1,9 @@
 //! Orders the blocks of hot innermost loops by the pipeline model. Elsewhere the core's own reordering is enough.
 
 use adlc_arch::Target;
-use adlc_runtime::{Binding, Order, Role, Scheduler, Selection, Timing};
+use adlc_runtime::{Binding, FormId, Order, Role, Scheduler, Selection, Timing};
 use regalloc2::OperandKind;
+use rustc_hash::FxHashMap;
 
 use super::code::{Code, Instruction, Kind};
 use super::flow::BlockId;
@@ -16,6 +17,8 @@ const LEAST_INSTRUCTIONS: usize = 4;
 #[derive(Default)]
 pub struct Scheduling {
     scheduler: Scheduler,
+    /// The timing of each form that has come up, and whether it reads the flags.
+    forms: FxHashMap<FormId, (Timing, bool)>,
     /// The virtual registers that are defined before the current block's instructions and read in them or later.
     live: Vec<usize>,
     reordered: Vec<Instruction>,
@@ -55,7 +58,10 @@ impl Scheduling {
             self.scheduler.begin();
             for instruction in rows.of(&code.instructions) {
                 let Kind::Selected(item) = instruction.kind else { unreachable!("only rules are in free order") };
-                self.scheduler.push(timing(target, selection, item), order(target, selection, item));
+                let form = selection.instructions[item.instruction as usize].form;
+                let describe = || (timing(target, selection, item), reads_flags(target, selection, item));
+                let &mut (timing, glued) = self.forms.entry(form).or_insert_with(describe);
+                self.scheduler.push(timing, order(item, glued));
                 for operand in code.operands_of(instruction) {
                     let (vreg, class) = (operand.vreg().vreg(), operand.class() as usize);
                     if operand.kind() == OperandKind::Def {
@@ -75,15 +81,19 @@ impl Scheduling {
     }
 }
 
-fn order(target: &Target, selection: &Selection, item: Item) -> Order {
+fn reads_flags(target: &Target, selection: &Selection, item: Item) -> bool {
     let instruction = &selection.instructions[item.instruction as usize];
     let mut params = target.tables().params_of(instruction.rule).iter().zip(selection.bindings_of(instruction));
+    params.any(|(param, &binding)| param.1 == Role::Input && binding == Binding::Flags)
+}
+
+fn order(item: Item, glued: bool) -> Order {
     Order {
         loads: item.accesses.loads,
         stores: item.accesses.stores,
         faults: item.purpose != Purpose::Compute,
         guarded: false,
-        glued: params.any(|(param, &binding)| param.1 == Role::Input && binding == Binding::Flags),
+        glued,
         barrier: item.accesses.is_mixed,
     }
 }
