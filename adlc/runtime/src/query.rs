@@ -70,7 +70,7 @@ impl<'a> QueryCache<'a> {
         let question = (root, types);
         let mut chain = &self.chains[FxBuildHasher.hash_one(question) as usize % CHAINS];
         loop {
-            let link = chain.get().map_or_else(|| self.extend(chain, question, op, ty, operands), |link| link);
+            let link = chain.get().unwrap_or_else(|| self.extend(chain, question, op, ty, operands));
             if link.question == question {
                 return Some(link);
             }
