@@ -16,6 +16,7 @@ mod lower;
 mod moves;
 mod pin;
 mod place;
+mod predict;
 mod recipe;
 mod registers;
 mod report;
