@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::encoding::Step;
 use crate::glue::Choice;
 use crate::layout::{Filling, Layout, Place};
-use crate::pieces::{Piece, Pieces, PoolField};
+use crate::pieces::{Lack, Pieces};
 use crate::{Address, Label, Operand, PoolOffset, Storage, Target};
 
 /// `int3`, which fills the space between the code and its constants.
@@ -147,12 +147,9 @@ impl Assembler {
             origins.push((self.layout.place(self.buffer.len()), rule, self.tag));
         }
         for row in form.encoding.. {
-            match self.pieces.get(row, operands) {
-                Ok(piece) => self.append(&piece, operands),
-                Err(reason) => {
-                    let name = description.tables.rule_name(rule);
-                    self.fail(format!("cannot encode `{name}` with {operands:?}: {reason}"));
-                }
+            if let Err(reason) = self.emit_step(row, operands) {
+                let name = description.tables.rule_name(rule);
+                self.fail(format!("cannot encode `{name}` with {operands:?}: {reason}"));
             }
             if let Step(.., true) = description.encodings.steps[row as usize] {
                 break;
@@ -160,27 +157,23 @@ impl Assembler {
         }
     }
 
-    /// Appends a piece that was encoded from these kinds of operand.
     #[inline]
-    fn append(&mut self, piece: &Piece, operands: &[Operand]) {
-        match *piece {
-            Piece::Plain { ref bytes, pool } => {
-                // A copy of a fixed size needs no call.
-                let end = self.buffer.len() + usize::from(bytes.length);
-                self.buffer.extend_from_slice(&bytes.padded);
-                self.buffer.truncate(end);
-                if let Some(PoolField { parameter, tail }) = pool
-                    && let Operand::Pool(offset) = operands[usize::from(parameter)]
-                {
-                    self.pool_uses.push(PoolUse { instruction_end: self.layout.place(end), tail, offset });
-                }
-            }
-            Piece::Branch { parameter, short, long } => {
-                if let Operand::Label(target) = operands[usize::from(parameter)] {
-                    self.layout.add_gap(self.buffer.len(), Filling::Branch { target, short, long });
-                }
-            }
+    fn emit_step(&mut self, row: u32, operands: &[Operand]) -> Result<(), String> {
+        let piece = self.pieces.get(row, operands)?;
+        // A copy of a fixed size needs no call.
+        let end = self.buffer.len() + usize::from(piece.length);
+        self.buffer.extend_from_slice(&piece.padded);
+        self.buffer.truncate(end);
+        if let Lack::Pool { parameter, tail } = piece.lack
+            && let Operand::Pool(offset) = operands[usize::from(parameter)]
+        {
+            self.pool_uses.push(PoolUse { instruction_end: self.layout.place(end), tail, offset });
+        } else if let Lack::Branch { parameter, short, long } = piece.lack
+            && let Operand::Label(target) = operands[usize::from(parameter)]
+        {
+            self.layout.add_gap(end, Filling::Branch { target, short, long });
         }
+        Ok(())
     }
 
     #[cold]

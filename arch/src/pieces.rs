@@ -1,5 +1,7 @@
 //! Encodes single instructions. Functions repeat the same few, so the bytes of each are kept.
 
+use std::collections::hash_map::Entry;
+
 use iced_x86::{Code, Encoder, Instruction};
 use rustc_hash::FxHashMap;
 
@@ -7,28 +9,31 @@ use crate::encoding::{Encodings, Reference, Step};
 use crate::layout::Opcode;
 use crate::{Address, Operand};
 
-/// The most instructions that are kept. They fill a table of 400 KB.
+/// The most instructions that are kept. They fill a table of 460 KB.
 const MAX_KEPT: usize = 7000;
 
 /// An encoded instruction, which lacks only the distance to its label or to its constant.
 #[derive(Clone, Copy)]
-pub(crate) enum Piece {
-    Plain { bytes: Bytes, pool: Option<PoolField> },
-    Branch { parameter: u8, short: Option<Opcode>, long: Opcode },
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Bytes {
+pub(crate) struct Piece {
+    /// Its bytes, of which a branch has none.
     pub padded: [u8; 16],
     pub length: u8,
+    pub lack: Lack,
 }
 
-/// A displacement that must reach the constant of a parameter.
 #[derive(Clone, Copy)]
-pub(crate) struct PoolField {
-    pub parameter: u8,
-    /// From the displacement to the instruction's end.
-    pub tail: u8,
+pub(crate) enum Lack {
+    Nothing,
+    /// The displacement that reaches a parameter's constant. It starts `tail` bytes before the end.
+    Pool {
+        parameter: u8,
+        tail: u8,
+    },
+    Branch {
+        parameter: u8,
+        short: Option<Opcode>,
+        long: Opcode,
+    },
 }
 
 /// A row of steps, and the [`pack`]ed operands.
@@ -47,57 +52,51 @@ impl Pieces {
 
     /// The instruction of this row of steps.
     #[inline]
-    pub fn get(&mut self, row: u32, operands: &[Operand]) -> Result<Piece, String> {
+    pub fn get(&mut self, row: u32, operands: &[Operand]) -> Result<&Piece, String> {
         let key = pack(operands).map(|bits| (row, bits as u64, (bits >> 64) as u64));
-        key.and_then(|key| self.known.get(&key).copied()).map_or_else(|| self.learn(key, row, operands), Ok)
-    }
-
-    #[inline(never)]
-    fn learn(&mut self, key: Option<Key>, row: u32, operands: &[Operand]) -> Result<Piece, String> {
-        let piece = self.encode(self.encodings.steps[row as usize], operands)?;
         if self.known.len() >= MAX_KEPT {
             self.known.clear();
         }
-        if let Some(key) = key {
-            self.known.insert(key, piece);
-        }
-        Ok(piece)
-    }
-
-    fn encode(&mut self, step: Step, operands: &[Operand]) -> Result<Piece, String> {
-        let mut instruction = Instruction::default();
-        let reference = self.encodings.build(step, operands, &mut instruction);
-        match reference.ok_or("an operand does not fit its instruction")? {
-            Reference::None => Ok(Piece::Plain { bytes: self.bytes(&instruction)?, pool: None }),
-            Reference::Pool(parameter) => {
-                let bytes = self.bytes(&instruction)?;
-                let tail = bytes.length - self.encoder.get_constant_offsets().displacement_offset() as u8;
-                Ok(Piece::Plain { bytes, pool: Some(PoolField { parameter, tail }) })
-            }
-            Reference::Label(parameter) => {
-                let Step(long, short, ..) = step;
-                let long = self.opcode(instruction, long, 4)?;
-                let short = (short != Code::INVALID).then(|| self.opcode(instruction, short, 1)).transpose()?;
-                Ok(Piece::Branch { parameter, short, long })
-            }
+        // Operands that are too many to pack are encoded each time, under a key that no others have.
+        match self.known.entry(key.unwrap_or_default()) {
+            Entry::Occupied(known) if key.is_some() => Ok(known.into_mut()),
+            entry => Ok(entry.insert_entry(encode(&mut self.encoder, self.encodings, row, operands)?).into_mut()),
         }
     }
+}
 
-    fn opcode(&mut self, mut branch: Instruction, code: Code, displacement: u8) -> Result<Opcode, String> {
-        branch.set_code(code);
-        let Bytes { padded: [first, second, third, ..], length } = self.bytes(&branch)?;
-        Ok(Opcode { bytes: [first, second, third], length: length - displacement })
+#[inline(never)]
+fn encode(encoder: &mut Encoder, encodings: &Encodings, row: u32, operands: &[Operand]) -> Result<Piece, String> {
+    let (step, mut instruction) = (encodings.steps[row as usize], Instruction::default());
+    match encodings.build(step, operands, &mut instruction).ok_or("an operand does not fit its instruction")? {
+        Reference::None => whole(encoder, &instruction),
+        Reference::Pool(parameter) => {
+            let piece = whole(encoder, &instruction)?;
+            let tail = piece.length - encoder.get_constant_offsets().displacement_offset() as u8;
+            Ok(Piece { lack: Lack::Pool { parameter, tail }, ..piece })
+        }
+        Reference::Label(parameter) => {
+            let mut opcode = |code, displacement: u8| {
+                instruction.set_code(code);
+                let Piece { padded: [first, second, third, ..], length, .. } = whole(encoder, &instruction)?;
+                Ok::<_, String>(Opcode { bytes: [first, second, third], length: length - displacement })
+            };
+            let Step(long, short, ..) = step;
+            let (long, short) = (opcode(long, 4)?, (short != Code::INVALID).then(|| opcode(short, 1)).transpose()?);
+            Ok(Piece { padded: [0; 16], length: 0, lack: Lack::Branch { parameter, short, long } })
+        }
     }
+}
 
-    fn bytes(&mut self, instruction: &Instruction) -> Result<Bytes, String> {
-        let length = self.encoder.encode(instruction, 0);
-        let (mut buffer, mut padded) = (self.encoder.take_buffer(), [0; 16]);
-        let length = length.map_err(|error| error.to_string())?;
-        padded[..length].copy_from_slice(&buffer);
-        buffer.clear();
-        self.encoder.set_buffer(buffer);
-        Ok(Bytes { padded, length: length as u8 })
-    }
+#[inline(always)]
+fn whole(encoder: &mut Encoder, instruction: &Instruction) -> Result<Piece, String> {
+    let length = encoder.encode(instruction, 0);
+    let (mut buffer, mut padded) = (encoder.take_buffer(), [0; 16]);
+    let length = length.map_err(|error| error.to_string())?;
+    padded[..length].copy_from_slice(&buffer);
+    buffer.clear();
+    encoder.set_buffer(buffer);
+    Ok(Piece { padded, length: length as u8, lack: Lack::Nothing })
 }
 
 /// A number that tells all that a [`Piece`] depends on, unless there is too much of it.

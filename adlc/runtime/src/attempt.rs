@@ -59,7 +59,7 @@ impl Forest {
     /// The tree of an operand that may fold.
     #[inline]
     pub fn folded(&self, edge: &Edge) -> Option<&Tree> {
-        self.trees.get(edge.tree as usize)
+        (edge.fold != Fold::Register).then(|| &self.trees[edge.id.index()])
     }
 
     /// Whether the first tree of `pattern` fits a node that has its operator, with these operands exchanged.
@@ -88,7 +88,7 @@ impl Forest {
             attempt.commutative += 1;
         }
         for position in 0..tree.arity {
-            let edge = &tree.edges[usize::from(exchanged(position, swap))];
+            let edge = &self.edge(tree, exchanged(position, swap));
             attempt.cursor += 1;
             attempt.edges[attempt.cursor] = *edge;
             let inner = |op, ty| self.folded(edge).filter(|inner| (inner.op, inner.ty) == (op, ty));
@@ -138,7 +138,7 @@ impl Forest {
         };
         let held = |cost: u16| read(None, self.in_register[edge.ty.index()], cost.into());
         let own = || {
-            let tree = &self.trees[edge.tree as usize];
+            let tree = &self.trees[edge.id.index()];
             read(Some(tree), tree.labelling.labels, tree.least)
         };
         match edge.fold {

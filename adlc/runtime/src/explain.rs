@@ -83,8 +83,8 @@ impl Matcher<'_> {
     /// Labels `node` and says, at each node of its cover, what every rival costs or why it does not apply.
     pub fn explain(&self, ir: &impl Ir, node: NodeId) -> Explanation {
         let mut forest = Forest::default();
-        let root = forest.label(self, ir, node);
-        let root = &forest.trees[root as usize];
+        forest.label(self, ir, node);
+        let root = &forest.trees[node.index()];
         let (cost, mut work) = (forest.cost(root), vec![(root, 0)]);
         if cost.is_none() {
             work.insert(0, (forest.culprit(root), 0));
@@ -279,8 +279,12 @@ impl Tables<'_> {
 }
 
 impl Forest {
+    fn operands(&self, tree: &Tree) -> impl Iterator<Item = Edge> {
+        (0..tree.arity).map(|position| self.edge(tree, position))
+    }
+
     fn signature(&self, tables: &Tables<'_>, tree: &Tree) -> String {
-        let operands: Vec<_> = tree.operands().iter().map(|edge| tables.types[edge.ty.index()].name).collect();
+        let operands: Vec<_> = self.operands(tree).map(|edge| tables.types[edge.ty.index()].name).collect();
         let (op, ty) = (tables.operators[tree.op.index()].name, tables.types[tree.ty.index()].name);
         format!("{op}({}) -> {ty}", operands.join(", "))
     }
@@ -288,8 +292,8 @@ impl Forest {
     /// The innermost node that fits no register, among `tree` and the operands that it owns.
     fn culprit<'a>(&'a self, mut tree: &'a Tree) -> &'a Tree {
         let lacks_rule =
-            |edge: &Edge| self.folded(edge).filter(|operand| edge.fold == Fold::Owned && self.cost(operand).is_none());
-        while let Some(operand) = tree.operands().iter().find_map(lacks_rule) {
+            |edge: Edge| self.folded(&edge).filter(|operand| edge.fold == Fold::Owned && self.cost(operand).is_none());
+        while let Some(operand) = self.operands(tree).find_map(lacks_rule) {
             tree = operand;
         }
         tree

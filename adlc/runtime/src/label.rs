@@ -5,42 +5,38 @@
 
 use crate::attempt::Attempt;
 use crate::cover::{Cover, CoverId, Covers};
-use crate::ir::{Fold, Ir};
+use crate::ir::{Fold, Ir, Node};
 use crate::matcher::{Label, Matcher, add_costs};
-use crate::memo::{Condition, Labelling, Memo, Shape, Transition};
+use crate::memo::{Condition, Labelling, Memo, Shape, Transition, Use};
 use crate::tables::*;
 use smallvec::smallvec;
 
+/// Stands for labels that have not been made.
 const ABSENT: u32 = u32::MAX;
 /// How deep the labeller recurses before it puts a node aside.
 const MAX_DESCENT: u32 = 48;
 
 /// A labelled node.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Tree {
     pub id: NodeId,
     pub op: OpId,
     pub ty: TypeId,
     pub imm: i64,
     pub arity: u8,
-    pub edges: [Edge; MAX_ARITY],
+    pub args: [NodeId; MAX_ARITY],
+    pub uses: [Use; MAX_ARITY],
     pub labelling: Labelling,
     /// The cost of its cheapest label, from which all are counted.
     pub least: u32,
+    /// Unless this is [`Forest::round`], the node has yet to be labelled.
+    round: u32,
 }
 
-impl Tree {
-    pub fn operands(&self) -> &[Edge] {
-        &self.edges[..self.arity.into()]
-    }
-}
-
-/// One use of a node.
+/// An operand, as its user has it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Edge {
     pub id: NodeId,
-    /// Its index in [`Forest::trees`], if it may fold here. Otherwise it is past their end.
-    pub tree: u32,
     pub ty: TypeId,
     pub fold: Fold,
 }
@@ -48,9 +44,10 @@ pub(crate) struct Edge {
 /// The labelled nodes of one function, and what has been learnt from earlier ones.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Forest {
-    /// The index in `trees` of each node.
-    tree_of: Vec<u32>,
+    /// By node.
     pub trees: Vec<Tree>,
+    /// Counts the functions, from 1.
+    round: u32,
     /// The address of the tables, and the CPU, that the rest is for.
     matcher: (usize, Features),
     pub memo: Memo,
@@ -67,79 +64,89 @@ pub(crate) struct Forest {
 impl Forest {
     /// Forgets the nodes. What was learnt of their shapes stays, unless that has grown large.
     pub fn forget_nodes(&mut self) {
-        self.tree_of.clear();
-        self.trees.clear();
-        if self.memo.is_large() {
+        self.round += 1;
+        if self.round == u32::MAX || self.memo.is_large() {
             *self = Self::default();
         }
     }
 
-    /// Labels `root` and whatever may fold into it, and returns its index in `trees`.
+    /// Labels `root` and whatever may fold into it.
     #[inline]
-    pub fn label(&mut self, matcher: &Matcher<'_>, ir: &impl Ir, root: NodeId) -> u32 {
+    pub fn label(&mut self, matcher: &Matcher<'_>, ir: &impl Ir, root: NodeId) {
         let identity = (std::ptr::from_ref(matcher.tables).addr(), matcher.cpu);
         if self.matcher != identity {
-            *self = Self { matcher: identity, ..Self::default() };
+            self.serve(identity);
         }
-        let mut next = root;
-        loop {
-            next = match self.visit(matcher, ir, next, MAX_DESCENT) {
-                Err(deep) => {
-                    self.put_aside.push(next);
-                    deep
-                }
-                Ok(tree) => match self.put_aside.pop() {
-                    Some(waiting) => waiting,
-                    None => return tree,
-                },
-            };
+        if self.labelled(root).is_some() {
+            return;
+        }
+        let mut next = Some(root);
+        while let Some(id) = next {
+            next = self.label_node(matcher, ir, id, MAX_DESCENT).err();
+            if next.is_some() { self.put_aside.push(id) } else { next = self.put_aside.pop() }
         }
     }
 
-    /// The index of a node's tree, or else a descendant to label first.
-    #[inline(always)]
-    fn visit(&mut self, matcher: &Matcher<'_>, ir: &impl Ir, id: NodeId, depth: u32) -> Result<u32, NodeId> {
-        match self.tree_of.get(id.index()) {
-            Some(&tree) if tree != ABSENT => Ok(tree),
-            _ if depth == 0 => Err(id),
-            _ => self.label_node(matcher, ir, id, depth - 1),
-        }
+    #[cold]
+    fn serve(&mut self, matcher: (usize, Features)) {
+        *self = Self { matcher, round: 1, ..Self::default() };
     }
 
-    fn label_node(&mut self, matcher: &Matcher<'_>, ir: &impl Ir, id: NodeId, depth: u32) -> Result<u32, NodeId> {
-        let node = ir.node(id);
-        let arity = matcher.tables.operators[node.op.index()].arity;
-        let (edges, labelling) = (Default::default(), Labelling::NONE);
-        let mut tree = Tree { id, op: node.op, ty: node.ty, imm: node.imm, arity, edges, labelling, least: 0 };
-        let (mut shape, mut owned) = (Shape::new(&node), 0);
-        for position in 0..usize::from(arity).min(MAX_ARITY) {
-            let arg = node.args[position];
-            let mut edge = Edge { id: arg, tree: ABSENT, ty: ir.node(arg).ty, fold: ir.fold(id, arg) };
-            if edge.fold == Fold::Register {
-                shape.set_register(position, edge.ty);
-            } else {
-                edge.tree = self.visit(matcher, ir, arg, depth)?;
-                let operand = &self.trees[edge.tree as usize];
-                let state = operand.labelling.state_for(node.op);
-                if let Fold::Shared(cost) = edge.fold {
-                    shape.set_shared(position, self.memo.shared_state(state, operand.least), cost);
-                } else {
-                    shape.set_owned(position, state);
-                    owned += i64::from(operand.least);
-                }
+    #[inline]
+    fn labelled(&self, id: NodeId) -> Option<&Tree> {
+        self.trees.get(id.index()).filter(|tree| tree.round == self.round)
+    }
+
+    /// Labels a node, or else gives a descendant to label first.
+    fn label_node(&mut self, matcher: &Matcher<'_>, ir: &impl Ir, id: NodeId, depth: u32) -> Result<(), NodeId> {
+        let Node { op, ty, args, imm } = ir.node(id);
+        let arity = matcher.tables.operators[op.index()].arity;
+        let (mut uses, mut owned) = ([Use::default(); MAX_ARITY], 0);
+        for (used, &arg) in uses.iter_mut().zip(&args).take(arity.into()) {
+            let fold = ir.fold(id, arg);
+            if fold == Fold::Register {
+                *used = Use::register(ir.node(arg).ty);
+                continue;
             }
-            tree.edges[position] = edge;
+            if self.labelled(arg).is_none() {
+                self.label_node(matcher, ir, arg, depth.checked_sub(1).ok_or(arg)?)?;
+            }
+            let operand = &self.trees[arg.index()];
+            let state = operand.labelling.state_for(op);
+            if let Fold::Shared(cost) = fold {
+                *used = Use::shared(self.memo.shared_state(state, operand.least), cost);
+            } else {
+                *used = Use::owned(state);
+                owned += i64::from(operand.least);
+            }
         }
-        let known = self.memo.find(&shape, |condition| self.recurs(matcher.tables, &tree, condition)).copied();
-        let Transition { labelling, offset, .. } = known.unwrap_or_else(|| self.learn(matcher, &tree, &shape, owned));
+        if self.trees.len() <= id.index() {
+            self.make_room(id);
+        }
+        let tree = &mut self.trees[id.index()];
+        *tree = Tree { id, op, ty, imm, arity, args, uses, round: self.round, ..*tree };
+        let tree = &self.trees[id.index()];
+        let known = self.memo.find(&Shape::of(tree), |condition| self.recurs(matcher.tables, tree, condition));
+        let (labelling, offset) = match known {
+            Some(known) => (known.labelling, known.offset),
+            None => self.learn(matcher, id, owned),
+        };
+        let tree = &mut self.trees[id.index()];
         (tree.labelling, tree.least) = (labelling, (owned + offset).clamp(0, u32::MAX.into()) as u32);
-        if self.tree_of.len() <= id.index() {
-            self.tree_of.resize(id.index() + 64, ABSENT);
-        }
-        let index = self.trees.len() as u32;
-        self.tree_of[id.index()] = index;
-        self.trees.push(tree);
-        Ok(index)
+        Ok(())
+    }
+
+    #[cold]
+    fn make_room(&mut self, id: NodeId) {
+        self.trees.resize(id.index() + 1, Tree::default());
+    }
+
+    /// A node's operand. Past the last, it is some value in a register.
+    #[inline]
+    pub fn edge(&self, tree: &Tree, position: u8) -> Edge {
+        let (id, used) = (tree.args[usize::from(position)], tree.uses[usize::from(position)]);
+        let ty = if used.fold() == Fold::Register { used.register_type() } else { self.trees[id.index()].ty };
+        Edge { id, ty, fold: used.fold() }
     }
 
     /// The cost of getting a node into a register, or of performing it.
@@ -156,11 +163,13 @@ impl Forest {
             && self.holds(tables, tree, rule, &attempt) == condition.holds
     }
 
-    /// Labels a node of a new shape. `owned` is the sum of the least costs of the operands that it owns.
+    /// The labelling and the offset of a node of a new shape. `owned` is the sum of the least costs of the operands that it owns.
     #[inline(never)]
-    fn learn(&mut self, matcher: &Matcher<'_>, tree: &Tree, shape: &Shape, owned: i64) -> Transition {
+    fn learn(&mut self, matcher: &Matcher<'_>, id: NodeId, owned: i64) -> (Labelling, i64) {
+        let tree = &{ self.trees[id.index()] };
         let (tables, mut labels) = (matcher.tables, std::mem::take(&mut self.labels));
-        for edge in tree.operands() {
+        for position in 0..tree.arity {
+            let edge = self.edge(tree, position);
             if self.in_register.get(edge.ty.index()).is_none_or(|&at| at == ABSENT) {
                 self.learn_register(matcher, edge.ty, &mut labels);
             }
@@ -184,10 +193,10 @@ impl Forest {
             conditions: Span(first, self.memo.conditions.len() as u32 - first),
         };
         if !is_tested || tree.arity == 0 {
-            self.memo.insert(*shape, transition);
+            self.memo.insert(Shape::of(tree), transition);
         }
         self.labels = labels;
-        transition
+        (transition.labelling, transition.offset)
     }
 
     #[cold]
@@ -209,7 +218,7 @@ impl Forest {
         let tables = matcher.tables;
         let commutative = tables.operators[tree.op.index()].commutative;
         let inner_ops: [_; MAX_ARITY] =
-            std::array::from_fn(|position| Some(self.folded(tree.operands().get(position)?)?.op));
+            std::array::from_fn(|position| Some(self.folded(&self.edge(tree, position as u8))?.op));
         let mut found = 0;
         for &Candidate(id, position, inner) in tables.candidates_for(tree.op, tree.ty) {
             let has_inner = |position: u8| inner_ops[usize::from(position) % MAX_ARITY] == Some(inner);

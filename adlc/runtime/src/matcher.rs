@@ -61,6 +61,7 @@ pub(crate) fn add_costs(a: u32, b: u32) -> u32 {
 
 impl<'a> Matcher<'a> {
     /// The rules of `tables` that a CPU with these features has.
+    #[inline]
     pub const fn new(tables: &'a Tables<'a>, cpu: Features) -> Self {
         Self { tables, cpu }
     }

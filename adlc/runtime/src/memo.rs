@@ -6,11 +6,48 @@
 //! with operands. So the few tries that asked are kept with the labels, and are repeated before those are used again.
 
 use crate::cover::CoverId;
-use crate::ir::Node;
+use crate::ir::Fold;
+use crate::label::Tree;
 use crate::matcher::Label;
 use crate::tables::{MAX_ARITY, OpId, RuleId, Span, TypeId};
 use rustc_hash::FxHashMap;
 use std::hash::{Hash, Hasher};
+
+/// How a node has one of its operands: the way in which it folds, and its state or else its type.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Use(u64);
+
+impl Use {
+    #[inline]
+    pub fn register(ty: TypeId) -> Self {
+        Self(ty.0.into())
+    }
+
+    #[inline]
+    pub fn owned(state: u32) -> Self {
+        Self(u64::from(state) | 1 << 32)
+    }
+
+    #[inline]
+    pub fn shared(state: u32, register_cost: u16) -> Self {
+        Self(u64::from(state) | 2 << 32 | u64::from(register_cost) << 48)
+    }
+
+    #[inline]
+    pub fn fold(self) -> Fold {
+        match self.0 >> 32 {
+            0 => Fold::Register,
+            1 => Fold::Owned,
+            shared => Fold::Shared((shared >> 16) as u16),
+        }
+    }
+
+    /// The type of an operand that does not fold.
+    #[inline]
+    pub fn register_type(self) -> TypeId {
+        TypeId(self.0 as u16)
+    }
+}
 
 /// A node's operator and type, and then its operands or, if it has none, its immediate.
 #[derive(Clone, Copy, Debug, Eq)]
@@ -18,26 +55,10 @@ pub(crate) struct Shape([u64; 1 + MAX_ARITY]);
 
 impl Shape {
     #[inline]
-    pub fn new(node: &Node) -> Self {
-        let mut words = [0; 1 + MAX_ARITY];
-        words[0] = u64::from(node.op.0) | u64::from(node.ty.0) << 16;
-        words[1] = node.imm.cast_unsigned();
-        Self(words)
-    }
-
-    #[inline]
-    pub fn set_register(&mut self, position: usize, ty: TypeId) {
-        self.0[1 + position] = ty.0.into();
-    }
-
-    #[inline]
-    pub fn set_owned(&mut self, position: usize, state: u32) {
-        self.0[1 + position] = u64::from(state) | 1 << 32;
-    }
-
-    #[inline]
-    pub fn set_shared(&mut self, position: usize, state: u32, register_cost: u16) {
-        self.0[1 + position] = u64::from(state) | 2 << 32 | u64::from(register_cost) << 48;
+    pub fn of(tree: &Tree) -> Self {
+        let [first, second, third, fourth] = tree.uses.map(|operand| operand.0);
+        let first = if tree.arity == 0 { tree.imm.cast_unsigned() } else { first };
+        Self([u64::from(tree.op.0) | u64::from(tree.ty.0) << 16, first, second, third, fourth])
     }
 }
 
@@ -57,7 +78,7 @@ impl Hash for Shape {
 }
 
 /// What is known of the nodes of one shape.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Labelling {
     /// Where their labels start in [`Memo::labels`]. This is also their state, to most users.
     pub labels: u32,
@@ -70,8 +91,6 @@ pub(crate) struct Labelling {
 }
 
 impl Labelling {
-    pub const NONE: Self = Self { labels: 0, inner_state: 0, reached_by: 0, cover: CoverId::NONE };
-
     /// Operators that share a bit only make more states.
     #[inline]
     pub fn bit(user: OpId) -> u32 {

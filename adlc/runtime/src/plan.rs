@@ -44,16 +44,24 @@ struct AddressPlan {
     disp: SmallVec<[Number; 1]>,
 }
 
+/// Where a node is found.
+#[derive(Clone, Copy, Debug)]
+struct Path {
+    user: NodeId,
+    position: u8,
+    /// Whether it is one of [`Selection::folded`].
+    folds: bool,
+}
+
 /// What a cover adds to a [`Selection`].
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Plan {
-    /// For each node after the root: the node whose operand it is, and its position there.
-    paths: Vec<(NodeId, u8)>,
+    /// For each node after the root.
+    paths: Vec<Path>,
     instructions: Vec<Instruction>,
     bindings: Vec<Source>,
     addresses: Vec<AddressPlan>,
     inputs: Vec<NodeId>,
-    folded: Vec<NodeId>,
     temps: u32,
 }
 
@@ -65,50 +73,54 @@ impl Plan {
         planner.plan
     }
 
-    /// Appends the instructions for `trees[root]`. It uses `nodes` for the id and the tree of each node reached.
-    pub fn carry_out(&self, trees: &[Tree], root: u32, nodes: &mut Vec<(NodeId, u32)>, out: &mut Selection) {
+    /// Appends the instructions for `root`. It uses `nodes` for those that it reaches.
+    pub fn carry_out(&self, trees: &[Tree], root: NodeId, nodes: &mut Vec<NodeId>, out: &mut Selection) {
         if nodes.len() <= self.paths.len() {
-            nodes.resize(self.paths.len() + 1, Default::default());
+            nodes.resize(self.paths.len() + 1, root);
         }
         let nodes = &mut nodes[..=self.paths.len()];
-        nodes[0] = (trees[root as usize].id, root);
-        for (at, &(user, position)) in self.paths.iter().enumerate() {
-            let edge = &trees[nodes[user.index()].1 as usize].edges[usize::from(position) % MAX_ARITY];
-            nodes[at + 1] = (edge.id, edge.tree);
-        }
-        let (nodes, first_binding, first_temp) = (&*nodes, out.bindings.len() as u32, out.temps);
-        let node = move |local: NodeId| nodes[local.index()].0;
-        let register = move |local| Reg::Node(node(local));
-        let number = move |number| match number {
-            Number::Fixed(value) => value,
-            Number::Of(local) => trees[nodes[local.index()].1 as usize].imm,
-        };
-        out.temps += self.temps;
-        out.inputs.extend(self.inputs.iter().map(|&local| node(local)));
-        out.folded.extend(self.folded.iter().map(|&local| node(local)));
-        out.instructions.extend(self.instructions.iter().map(|&local| Instruction {
-            node: node(local.node),
-            bindings: Span(first_binding + local.bindings.0, local.bindings.1),
-            ..local
-        }));
-        out.bindings.extend(self.bindings.iter().map(move |&source| match source {
-            Source::None => Binding::None,
-            Source::Node(local) => Binding::Register(register(local)),
-            Source::Temp(temp) => Binding::Register(Reg::Temp(first_temp + temp)),
-            Source::Flags => Binding::Flags,
-            Source::Immediate(value) => Binding::Immediate(number(value)),
-            Source::Pool(local) => Binding::Pool(node(local)),
-            Source::Address(row) => {
-                let address = &self.addresses[row as usize];
-                Binding::Address(Address {
-                    symbol: address.symbol.map(node),
-                    base: address.base.map(register),
-                    index: address.index.map(register),
-                    scale: address.scale.map_or(0, number) as u8,
-                    disp: address.disp.iter().fold(0, |sum, &term| sum.wrapping_add(number(term))),
-                })
+        nodes[0] = root;
+        for (at, &Path { user, position, folds }) in self.paths.iter().enumerate() {
+            nodes[at + 1] = trees[nodes[user.index()].index()].args[usize::from(position) % MAX_ARITY];
+            if folds {
+                out.folded.push(nodes[at + 1]);
             }
-        }));
+        }
+        let node = |local: NodeId| nodes[local.index()];
+        let number = |number| match number {
+            Number::Fixed(value) => value,
+            Number::Of(local) => trees[node(local).index()].imm,
+        };
+        for &local in &self.inputs {
+            out.inputs.push(node(local));
+        }
+        let first = out.bindings.len();
+        for &local in &self.instructions {
+            let bindings = Span(first as u32 + local.bindings.0, local.bindings.1);
+            out.instructions.push(Instruction { node: node(local.node), bindings, ..local });
+        }
+        out.bindings.resize_with(first + self.bindings.len(), || Binding::None);
+        for (binding, source) in out.bindings[first..].iter_mut().zip(&self.bindings) {
+            match *source {
+                Source::None => {}
+                Source::Node(local) => *binding = Binding::Register(Reg::Node(node(local))),
+                Source::Temp(temp) => *binding = Binding::Register(Reg::Temp(out.temps + temp)),
+                Source::Flags => *binding = Binding::Flags,
+                Source::Immediate(value) => *binding = Binding::Immediate(number(value)),
+                Source::Pool(local) => *binding = Binding::Pool(node(local)),
+                Source::Address(row) => {
+                    let address = &self.addresses[row as usize];
+                    *binding = Binding::Address(Address {
+                        symbol: address.symbol.map(node),
+                        base: address.base.map(node).map(Reg::Node),
+                        index: address.index.map(node).map(Reg::Node),
+                        scale: address.scale.map_or(0, number) as u8,
+                        disp: address.disp.iter().fold(0, |sum, &term| sum.wrapping_add(number(term))),
+                    });
+                }
+            }
+        }
+        out.temps += self.temps;
     }
 }
 
@@ -189,8 +201,8 @@ impl Planner<'_> {
     /// Lays an operator of a pattern on a node, and what follows it on the node's operands.
     fn bind_operands(&mut self, user: NodeId, element: Pattern, walk: &mut Walk<'_>) {
         let tables = self.matcher.tables;
-        if user != ROOT {
-            self.plan.folded.push(user);
+        if let Some(path) = user.index().checked_sub(1) {
+            self.plan.paths[path].folds = true;
         }
         let Pattern::Op(op, _) = element else { return };
         let Operator { arity, commutative, .. } = tables.operators[op.index()];
@@ -201,7 +213,7 @@ impl Planner<'_> {
         walk.swaps >>= u8::from(commutative);
         for position in 0..arity {
             let Some(&element) = walk.rest.split_off_first() else { return };
-            self.plan.paths.push((user, exchanged(position, swap)));
+            self.plan.paths.push(Path { user, position: exchanged(position, swap), folds: false });
             let node = NodeId(self.plan.paths.len() as u32);
             match element {
                 Pattern::Operand(operand, param) => {

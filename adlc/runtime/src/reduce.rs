@@ -29,7 +29,7 @@ impl std::error::Error for NoRule {}
 pub struct Selector {
     forest: Forest,
     /// The nodes that a plan has reached.
-    reached: Vec<(NodeId, u32)>,
+    reached: Vec<NodeId>,
     /// The nodes of [`Selector::select_tree`] that are still to be selected.
     work: Vec<NodeId>,
 }
@@ -50,8 +50,8 @@ impl Selector {
 
     /// The cost of the cheapest cover of `node` and of the operands that it owns.
     pub fn cost(&mut self, matcher: Matcher<'_>, ir: &impl Ir, node: NodeId) -> Option<u32> {
-        let root = self.forest.label(&matcher, ir, node);
-        self.forest.cost(&self.forest.trees[root as usize])
+        self.forest.label(&matcher, ir, node);
+        self.forest.cost(&self.forest.trees[node.index()])
     }
 
     /// Appends the instructions that compute `node` into [`Reg::Node`], or that perform it if it is a statement,
@@ -59,7 +59,7 @@ impl Selector {
     ///
     /// Operands in registers are only listed, in [`Selection::inputs`]. A client that walks a block backwards
     /// therefore learns which nodes need instructions before it meets them.
-    #[inline]
+    #[inline(always)]
     pub fn select(
         &mut self,
         matcher: Matcher<'_>,
@@ -68,12 +68,12 @@ impl Selector {
         out: &mut Selection,
     ) -> Result<u32, NoRule> {
         let forest = &mut self.forest;
-        let root = forest.label(&matcher, ir, node);
-        let tree = &forest.trees[root as usize];
+        forest.label(&matcher, ir, node);
+        let tree = &forest.trees[node.index()];
         let (Some(cost), Some(plan)) = (forest.cost(tree), forest.covers.plan(&matcher, tree.labelling.cover)) else {
             return Err(forest.blame(matcher.tables, tree));
         };
-        plan.carry_out(&forest.trees, root, &mut self.reached, out);
+        plan.carry_out(&forest.trees, node, &mut self.reached, out);
         Ok(cost)
     }
 

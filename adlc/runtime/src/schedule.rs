@@ -5,7 +5,6 @@
 //! one integer and the time is linear in the block.
 
 use crate::pipeline::{CycleMask, Pipeline, Timing, UnitSet};
-use std::cmp::Reverse;
 use std::ops::Range;
 
 /// The most register classes whose pressure is tracked.
@@ -63,6 +62,8 @@ struct Group {
     height: u32,
     /// The first cycle in which its operands are ready.
     earliest: u32,
+    /// A bit for the class of each register that it defines.
+    classes: u8,
 }
 
 type Pressure = [u32; MAX_PRESSURE_CLASSES];
@@ -160,7 +161,10 @@ impl Scheduler {
             }
             let latency = |sum: u32, item: &Item| sum.saturating_add(item.timing.latency + item.timing.load_latency);
             self.group_of.resize(end - start, self.groups.len() as u8);
-            self.groups.push(Group { items: first..end, latency: items.iter().fold(0, latency), ..Group::default() });
+            let latency = items.iter().fold(0, latency);
+            let classes =
+                self.values[self.values_of(&(first..end))].iter().fold(0, |set, value| set | 1 << value.class);
+            self.groups.push(Group { items: first..end, latency, classes, ..Group::default() });
             first = end;
             if barrier {
                 break;
@@ -257,18 +261,20 @@ impl Scheduler {
         while ready != 0 {
             // Short of registers, a group that would take one waits for its turn in the given order.
             let oldest = done.trailing_ones() as usize;
-            let may_start = |number: usize| {
-                let defined = &self.values[self.values_of(&self.groups[number].items)];
-                let tight = |value: &Value| live[usize::from(value.class)] + 2 >= limits[usize::from(value.class)];
-                number == oldest || !defined.iter().any(tight)
-            };
-            let start = |number: usize| self.groups[number].earliest.max(machine.now);
-            let best = members(ready & !blocked)
-                .filter(|&number| may_start(number))
-                .min_by_key(|&number| (start(number), Reverse(self.groups[number].height)));
-            let Some(number) = best.filter(|&number| start(number) == machine.now) else {
-                let wait = best.filter(|_| blocked == 0).map_or(1, |number| start(number) - machine.now);
-                machine.advance(wait);
+            let tight = (0..MAX_PRESSURE_CLASSES)
+                .fold(0, |set, class| set | u8::from(live[class] + 2 >= limits[class]) << class);
+            // The earliest start, then the greatest height, then the first.
+            let mut best = (u64::MAX, None);
+            for number in members(ready & !blocked) {
+                let group = &self.groups[number];
+                let rank = u64::from(group.earliest.saturating_sub(machine.now)) << 32 | u64::from(!group.height);
+                if (group.classes & tight == 0 || number == oldest) && (rank < best.0 || best.1.is_none()) {
+                    best = (rank, Some(number));
+                }
+            }
+            let (delay, best) = ((best.0 >> 32) as u32, best.1);
+            let Some(number) = best.filter(|_| delay == 0) else {
+                machine.advance(if best.is_some() && blocked == 0 { delay } else { 1 });
                 blocked = 0;
                 continue;
             };
@@ -325,10 +331,15 @@ fn accesses(memory: &mut Vec<(u32, u128, u128)>, class: u32) -> &mut (u32, u128,
     &mut memory[at]
 }
 
-fn members(mut set: u128) -> impl Iterator<Item = usize> {
+/// The halves are taken in turn, since 128-bit arithmetic is slow.
+fn members(set: u128) -> impl Iterator<Item = usize> {
+    let (mut bits, mut later, mut first) = (set as u64, (set >> u64::BITS) as u64, 0);
     std::iter::from_fn(move || {
-        let lowest = (set != 0).then(|| set.trailing_zeros() as usize);
-        set &= set.wrapping_sub(1);
+        if bits == 0 {
+            (bits, first) = (std::mem::take(&mut later), u64::BITS);
+        }
+        let lowest = (bits != 0).then(|| (first + bits.trailing_zeros()) as usize);
+        bits &= bits.wrapping_sub(1);
         lowest
     })
 }
@@ -361,7 +372,7 @@ impl Machine {
     }
 
     fn can_start(&self, timing: &Timing) -> bool {
-        timing.uses().iter().all(|used| used.0.count() == 0 || self.free_unit(used.0, used.1).is_some())
+        timing.uses().iter().all(|used| used.0 == UnitSet::default() || self.free_unit(used.0, used.1).is_some())
     }
 
     fn start(&mut self, timing: &Timing) {

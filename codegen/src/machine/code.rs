@@ -72,6 +72,7 @@ impl Code {
         self.classes.clear();
     }
 
+    #[inline]
     pub fn new_vreg(&mut self, class: RegClass) -> VReg {
         self.last_read.push(0);
         self.classes.push(class);

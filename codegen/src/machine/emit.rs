@@ -4,7 +4,6 @@ use adlc_arch::{Address, Assembler, Frame, Label, Operand, Storage};
 use adlc_ir::{Op, Type};
 use adlc_runtime::{Binding, FormId, MAX_PARAMS, OperandKind, RuleId};
 use regalloc2::{Allocation, PReg};
-use smallvec::SmallVec;
 
 use super::allocate::Allocator;
 use super::code::{Code, Kind, SLOT_BYTES};
@@ -257,9 +256,14 @@ impl Emitter<'_> {
         let mut places = places.iter();
         let mut register = || places.next()?.as_reg().map(|register| register.hw_enc() as u8);
         let bindings = selection.bindings_of(instruction);
-        for (at, binding) in bindings.iter().enumerate() {
+        for (at, binding) in bindings.iter().enumerate().take(MAX_PARAMS) {
+            if let Binding::Register(_) = binding
+                && let Some(number) = register()
+            {
+                self.buffers.operands[at] = Operand::Register(number);
+                continue;
+            }
             self.buffers.operands[at] = match *binding {
-                Binding::Register(_) => register().map_or(Operand::None, Operand::Register),
                 Binding::Immediate(value) => Operand::Immediate(value),
                 Binding::Pool(node) => self.constant(node.index()),
                 Binding::Address(ref address) => {
@@ -276,7 +280,7 @@ impl Emitter<'_> {
                 {
                     label.map_or(Operand::None, Operand::Label)
                 }
-                Binding::None | Binding::Flags => Operand::None,
+                Binding::None | Binding::Flags | Binding::Register(_) => Operand::None,
             };
         }
         let (rule, form) = instead.unwrap_or((instruction.rule, instruction.form));
@@ -292,9 +296,10 @@ impl Emitter<'_> {
             return Operand::Pool(self.assembler.constant(function.bytes(node.value)));
         }
         let lane = if node.op == Op::Splat { &nodes[node.args[0] as usize] } else { node };
-        let lane = &lane.imm.to_le_bytes()[..lane.ty.bits().div_ceil(8) as usize];
-        let bytes: SmallVec<[u8; 64]> =
-            lane.iter().copied().cycle().take(node.ty.bits().div_ceil(8) as usize).collect();
-        Operand::Pool(self.assembler.constant(&bytes))
+        // The lane is repeated to fill a word, and the word to fill a vector.
+        let unused = u64::BITS - lane.ty.bits().next_multiple_of(8);
+        let word = (lane.imm.cast_unsigned() & u64::MAX >> unused) * (u64::MAX / (u64::MAX >> unused));
+        let words = [word.to_le_bytes(); 8];
+        Operand::Pool(self.assembler.constant(&words.as_flattened()[..node.ty.bits().div_ceil(8) as usize]))
     }
 }

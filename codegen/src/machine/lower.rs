@@ -9,7 +9,7 @@ use super::code::{Code, CodeBlock, Instruction, Kind};
 use super::convention::RESULTS;
 use super::flow::{BlockId, Exit, NONE, Rows};
 use super::graph::Node;
-use super::recipe::{Recipe, Tie};
+use super::recipe::{Blank, Recipe, Tie};
 use super::registers::{self, GENERAL, Registers};
 use super::select::{Item, Purpose, Selected, Subject, refill};
 
@@ -36,13 +36,7 @@ pub struct Lowering {
 
 impl Lowering {
     pub fn run(&mut self, subject: Subject, selected: &Selected, registers: &Registers, code: &mut Code) {
-        code.blocks.clear();
-        code.instructions.clear();
-        code.operands.clear();
-        code.edges.clear();
-        code.passed.clear();
-        code.last_read.clear();
-        code.classes.clear();
+        code.clear();
         refill(&mut code.clobbers, 1, PRegSet::empty());
         refill(&mut self.vregs, subject.nodes.len() + selected.selection.temps as usize, VReg::invalid());
 
@@ -90,9 +84,13 @@ impl Lowerer<'_> {
 
         let first = self.code.instructions.len();
         self.widest = 0;
-        self.items(Rows { end: selected.closing, ..selected.items }, recipes);
         lowered.free_order = Rows::since(first, &self.code.instructions);
-        self.items(Rows { start: selected.closing, ..selected.items }, recipes);
+        for at in selected.items.range() {
+            self.item(&self.selected.items[at], recipes);
+            if at < selected.closing as usize {
+                lowered.free_order.end = self.code.instructions.len() as u32;
+            }
+        }
 
         let (start, operands) = (self.code.passed.len(), self.code.operands.len());
         match block.exit {
@@ -127,17 +125,6 @@ impl Lowerer<'_> {
         Rows::since(start, &self.code.edges)
     }
 
-    fn items(&mut self, rows: Rows, recipes: &mut FxHashMap<FormId, Recipe>) {
-        let (tables, selection) = (self.subject.target.tables(), &self.selected.selection);
-        for item in rows.of(&self.selected.items) {
-            let instruction = &selection.instructions[item.instruction as usize];
-            let recipe =
-                recipes.entry(instruction.form).or_insert_with(|| Recipe::new(tables, self.registers, instruction));
-            let bindings = selection.bindings_of(instruction);
-            if recipe.is_free { self.rename(recipe, bindings) } else { self.item(item, recipe, bindings) }
-        }
-    }
-
     fn rename(&mut self, recipe: &Recipe, bindings: &[Binding]) {
         for tie in &recipe.ties {
             if let [Binding::Register(result), Binding::Register(source)] =
@@ -148,23 +135,28 @@ impl Lowerer<'_> {
         }
     }
 
-    fn item(&mut self, item: &Item, recipe: &Recipe, bindings: &[Binding]) {
+    fn item(&mut self, item: &Item, recipes: &mut FxHashMap<FormId, Recipe>) {
+        let selection = &self.selected.selection;
+        let instruction = &selection.instructions[item.instruction as usize];
+        let new = || Recipe::new(self.subject.target.tables(), self.registers, instruction);
+        let (recipe, bindings) =
+            (recipes.entry(instruction.form).or_insert_with(new), selection.bindings_of(instruction));
+        if recipe.is_free {
+            return self.rename(recipe, bindings);
+        }
         let start = self.code.operands.len();
         let mut positions = [0; MAX_PARAMS];
         for ((binding, blank), position) in bindings.iter().zip(&recipe.blanks).zip(&mut positions) {
             *position = (self.code.operands.len() - start) as u8;
             if let Binding::Register(register) = *binding {
-                let vreg = match blank.operand().kind() {
-                    Access::Use => self.read(register),
-                    Access::Def => self.define(register, blank.operand().class()),
-                };
+                let vreg = if blank.is_written { self.define(register, blank.class) } else { self.read(register) };
                 self.code.operands.push(blank.with(vreg));
             } else if let Binding::Address(address) = binding {
                 let base = address.base.filter(|&base| stack_word(base, self.subject.nodes).is_none());
-                for register in [base, address.index].into_iter().flatten() {
+                base.into_iter().chain(address.index).for_each(|register| {
                     let vreg = self.read(register);
-                    self.code.operands.push(Operand::reg_use(vreg));
-                }
+                    self.code.operands.push(Blank::address().with(vreg));
+                });
             }
         }
         for &Tie { written, input, early } in &recipe.ties {
@@ -210,9 +202,7 @@ impl Lowerer<'_> {
 
     #[inline(always)]
     fn define(&mut self, register: Reg, class: RegClass) -> VReg {
-        let vreg = VReg::new(self.code.last_read.len(), class);
-        self.code.last_read.push(0);
-        self.code.classes.push(class);
+        let vreg = self.code.new_vreg(class);
         self.vregs[self.slot(register)] = vreg;
         vreg
     }

@@ -1,14 +1,17 @@
 //! What each form of a rule asks of the register allocator, worked out when the form is first selected.
 
 use adlc_runtime::{Constraint, Instruction, OperandKind, Param, Role, Tables};
-use regalloc2::{Operand, OperandConstraint, OperandKind as Access, OperandPos, PRegSet, VReg};
-use smallvec::SmallVec;
+use regalloc2::{Operand, OperandConstraint, OperandKind as Access, OperandPos, PRegSet, RegClass, VReg};
 
-use super::registers::{self, Allowed, Registers};
+use super::registers::{self, Allowed, GENERAL, Registers};
 
 /// An [`Operand`] that lacks its virtual register.
 #[derive(Clone, Copy, Debug)]
-pub struct Blank(Operand);
+pub struct Blank {
+    bits: u64,
+    pub class: RegClass,
+    pub is_written: bool,
+}
 
 impl Blank {
     fn new(allowed: Allowed, role: Role, needs: Constraint, registers: &Registers) -> Blank {
@@ -21,18 +24,26 @@ impl Blank {
         let (access, is_early) =
             if role == Role::Input { (Access::Use, true) } else { (Access::Def, needs.early && needs.tie.is_none()) };
         let position = if is_early { OperandPos::Early } else { OperandPos::Late };
-        Blank(Operand::new(VReg::new(0, allowed.class), constraint, access, position))
+        Blank::of(Operand::new(VReg::new(0, allowed.class), constraint, access, position))
     }
 
-    /// Its constraint, kind and class, with virtual register 0.
-    pub fn operand(self) -> Operand {
-        self.0
+    /// For the base or the index of an address.
+    #[inline]
+    pub fn address() -> Blank {
+        Blank::of(Operand::reg_use(VReg::new(0, GENERAL)))
     }
 
-    /// An operand is packed bit fields, so this changes those of the register and no others.
+    #[inline]
+    fn of(operand: Operand) -> Blank {
+        Blank { bits: operand.bits(), class: operand.class(), is_written: operand.kind() == Access::Def }
+    }
+
+    /// An operand is packed bit fields, so this changes only its register's number. Packing it anew would branch on
+    /// its class and its constraint.
+    #[inline]
     pub fn with(self, vreg: VReg) -> Operand {
-        let blank = Operand::any_use(self.0.vreg());
-        Operand::from_bits(self.0.bits() ^ blank.bits() ^ Operand::any_use(vreg).bits())
+        let numbered = |number| Operand::any_use(VReg::new(number, GENERAL)).bits();
+        Operand::from_bits(self.bits ^ numbered(0) ^ numbered(vreg.vreg()))
     }
 }
 
@@ -49,8 +60,8 @@ pub struct Recipe {
     /// Whether it has no instruction, and so only renames a register.
     pub is_free: bool,
     /// By parameter. Only those of registers mean anything.
-    pub blanks: SmallVec<[Blank; 4]>,
-    pub ties: SmallVec<[Tie; 2]>,
+    pub blanks: Vec<Blank>,
+    pub ties: Vec<Tie>,
     pub clobbers: Option<Box<PRegSet>>,
     /// The bits of its widest register.
     pub widest: u32,
@@ -66,7 +77,7 @@ impl Recipe {
             destroyed.filter_map(|id| registers::physical(&tables.registers[id.index()])).collect();
         let params = tables.params_of(instruction.rule).iter().zip(tables.constraints_of(instruction.form));
         for (written, (&Param(operand, role), &needs)) in (0..).zip(params) {
-            let (operand, mut allowed) = (tables.operand(operand), Allowed { class: registers::GENERAL, only: None });
+            let (operand, mut allowed) = (tables.operand(operand), Allowed { class: GENERAL, only: None });
             if let OperandKind::Register(class) = operand.kind {
                 allowed = registers.allowed(class);
                 if role == Role::Kill {

@@ -38,6 +38,22 @@ pub struct Accesses {
     pub bytes: u32,
 }
 
+impl Accesses {
+    /// Adds node `id`, if it is a load or a store.
+    #[inline(always)]
+    fn add(&mut self, nodes: &[Node], id: u32) {
+        let Some(node) = nodes.get(id as usize).filter(|node| node.step != NONE) else { return };
+        let class = node.imm as u32;
+        if node.ty == Type::VOID {
+            self.stores = Some(class);
+            self.bytes += nodes[node.args[1] as usize].ty.bytes();
+        } else {
+            self.is_mixed |= self.loads.replace(class).is_some_and(|other| other != class);
+            self.bytes += node.ty.bytes();
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Item {
     /// An index into [`Selection::instructions`].
@@ -249,37 +265,48 @@ impl BlockSelector<'_> {
     }
 
     /// Appends the instructions of `root`, after those of its inputs that this block has yet to compute.
+    #[inline]
     fn compute(&mut self, root: u32) -> Result<(), Error> {
-        self.begin(root)?;
-        while let Some(top) = self.out.waiting.last_mut() {
-            if top.inputs.is_empty() {
-                let done = self.out.waiting.pop().expect("it has a last element");
-                self.append(done, Purpose::Compute);
-            } else {
-                top.inputs.start += 1;
-                let input = self.out.selection.inputs[top.inputs.start as usize - 1];
-                self.begin(input.0)?;
+        self.demand(root).map_or(Ok(()), |root| self.compute_tree(root))
+    }
+
+    fn compute_tree(&mut self, root: u32) -> Result<(), Error> {
+        let mut next = Some(root);
+        while let Some(id) = next.take() {
+            let mut top = self.select(id)?;
+            loop {
+                while next.is_none() && !top.inputs.is_empty() {
+                    next = self.demand(self.out.selection.inputs[top.inputs.start as usize].0);
+                    top.inputs.start += 1;
+                }
+                if next.is_some() {
+                    break self.out.waiting.push(top);
+                }
+                self.append(top, Purpose::Compute);
+                let Some(user) = self.out.waiting.pop() else { break };
+                top = user;
             }
         }
         Ok(())
     }
 
-    fn begin(&mut self, id: u32) -> Result<(), Error> {
+    /// Notes that a node is read from a register. Returns the node to select for it, if this block has yet to.
+    #[inline(always)]
+    fn demand(&mut self, id: u32) -> Option<u32> {
         let Subject { nodes, folding, .. } = self.subject;
         let id = folding.holder(nodes, id);
         let node = &nodes[id as usize];
         if matches!(node.op, Op::Param | Op::Argument) {
-            return Ok(());
+            return None;
         }
         if node.block != self.block {
             self.export(id);
-        } else if !std::mem::replace(&mut self.out.is_computed[id as usize], true) {
-            let waiting = self.select(id)?;
-            self.out.waiting.push(waiting);
+            return None;
         }
-        Ok(())
+        (!std::mem::replace(&mut self.out.is_computed[id as usize], true)).then_some(id)
     }
 
+    #[inline(always)]
     fn select(&mut self, id: u32) -> Result<Waiting, Error> {
         let Subject { target, function, nodes, folding, shape, .. } = self.subject;
         let Selected { selection, selector, extra, .. } = &mut *self.out;
@@ -290,25 +317,20 @@ impl BlockSelector<'_> {
             pos: nodes.get(missing.node.index()).map(|node| function.pos(node.value)).unwrap_or_default(),
             node: missing.signature,
         })?;
-        selection.inputs[inputs..].sort_by_key(|input| folding.urgency(input.0));
+        let (own, urgency) = (&mut selection.inputs[inputs..], |input: &NodeId| folding.urgency(input.0));
+        if !own.is_sorted_by_key(urgency) {
+            own.sort_by_key(urgency);
+        }
 
         let mut accesses = Accesses::default();
-        let covered = selection.folded.iter().map(|id| id.index()).chain([id as usize]);
-        for node in covered.filter_map(|id| nodes.get(id)).filter(|node| node.step != NONE) {
-            let class = node.imm as u32;
-            if node.ty == Type::VOID {
-                accesses.stores = Some(class);
-                accesses.bytes += nodes[node.args[1] as usize].ty.bytes();
-            } else {
-                accesses.is_mixed |= accesses.loads.replace(class).is_some_and(|other| other != class);
-                accesses.bytes += node.ty.bytes();
-            }
-        }
+        selection.folded.iter().for_each(|id| accesses.add(nodes, id.0));
+        accesses.add(nodes, id);
         let instructions = Rows::since(instructions, &selection.instructions);
         Ok(Waiting { instructions, inputs: Rows::since(inputs, &selection.inputs), accesses })
     }
 
     /// Appends a node's instructions. `purpose` is that of the last.
+    #[inline(always)]
     fn append(&mut self, Waiting { instructions, mut accesses, .. }: Waiting, purpose: Purpose) {
         for instruction in instructions.start..instructions.end {
             let purpose = if instruction + 1 == instructions.end { purpose } else { Purpose::Compute };
