@@ -74,6 +74,7 @@ pub enum Stmt {
 
 impl Stmt {
     /// The values that the statement itself uses, without those of nested regions or of a fault.
+    #[inline]
     pub fn operands(&self) -> &[Value] {
         match self {
             Stmt::Eval(value) | Stmt::Check { ok: value, .. } | Stmt::If { cond: value, .. } => {
@@ -86,13 +87,14 @@ impl Stmt {
     }
 
     /// The regions nested directly in the statement.
+    #[inline]
     pub fn regions(&self) -> impl DoubleEndedIterator<Item = Region> + use<> {
-        let regions = match *self {
-            Stmt::If { then, otherwise, .. } => [Some(then), Some(otherwise)],
-            Stmt::Block { body, .. } | Stmt::Loop { body, .. } => [Some(body), None],
-            _ => [None, None],
+        let (first, second) = match *self {
+            Stmt::If { then, otherwise, .. } => (Some(then), Some(otherwise)),
+            Stmt::Block { body, .. } | Stmt::Loop { body, .. } => (Some(body), None),
+            _ => (None, None),
         };
-        regions.into_iter().flatten()
+        first.into_iter().chain(second)
     }
 }
 
