@@ -345,4 +345,25 @@ public class Guards {
         }
         return at ^ best;
     }
+
+    // The loop's own test proves some of these checks, and just fails to prove the others.
+    static void pairsWithinBound(int[] a) {
+        for (int i = 1; i < a.length - 1; i += 2) a[i] = a[i - 1] * a[i + 1];
+    }
+
+    static void pastTheBound(int[] a) {
+        for (int i = 0; i < a.length - 1; i++) a[i] = a[i + 1] * a[i + 2];
+    }
+
+    static void beforeTheStart(int[] a) {
+        for (int i = 1; i < a.length; i++) if (a[i] > 0) a[i] = a[i - 1] * a[i - 2];
+    }
+
+    static void counterWraps(int[] a) {
+        for (int i = 1; i < a.length; i += Integer.MAX_VALUE) a[i]++;
+    }
+
+    static void counterStepsBack(int[] a) {
+        for (int i = 0; i < a.length; i++) if (a[i]++ < 0) i -= 9 + i;
+    }
 }

@@ -20,6 +20,7 @@ mod nest;
 mod nodes;
 mod overlap;
 mod plan;
+mod proven;
 mod range;
 mod recurrence;
 mod remark;
@@ -159,6 +160,7 @@ impl Optimizer<'_> {
         self.remarks.insert(number, remark);
         let Some(fast) = fast else {
             self.region(f, body, None);
+            proven::drop_checks(f, label, &source.inits, body);
             stmts.push(Stmt::Loop { label, inits: source.inits, body });
             return stmts;
         };
@@ -168,6 +170,7 @@ impl Optimizer<'_> {
             return stmts;
         }
         stmts.push(f.block(slow, fast.stmts));
+        let inits = source.inits.clone();
         let (mut slow, mut rarely_left) = (slow, fast.rarely_left);
         if let Some(fallback) = fast.fallback {
             // A version that does all or nothing leaves the loop at its start, where the guards of a nest apply.
@@ -184,6 +187,7 @@ impl Optimizer<'_> {
             }
         }
         (f[slow].cold, f[label].cold) = (rarely_left, rarely_left);
+        proven::drop_checks(f, label, &inits, body);
         stmts.push(Stmt::Loop { label, inits: f[slow].params.clone(), body });
         stmts
     }

@@ -123,3 +123,26 @@ fn decoding_notices_an_instruction_beyond_the_level() {
         assert!(disassemble(compiled.code()).any(|decoded| !decoded.runs_on(Cpu::at(lower))));
     }
 }
+
+#[test]
+fn only_the_checks_that_the_loop_test_proves_are_dropped() {
+    for (header, index, checks) in [
+        ("int i = 0; i < a.length; i++", "i", 0),
+        ("int i = 2; i < a.length - 3; i += 4", "i + 3", 0),
+        ("int i = 2; i < a.length - 3; i += 4", "i - 2", 0),
+        ("int i = 2; i < a.length - 3; i += 4", "i + 4", 1),
+        ("int i = 2; i < a.length - 3; i += 4", "i - 3", 1),
+        ("int i = 2; i < a.length - 3; i += 5", "i", 1),
+        ("int i = 2; i < a.length; i--", "i", 1),
+        ("int i = 0; i <= a.length; i++", "i", 1),
+        ("int i = n; i < a.length; i++", "i", 1),
+        ("int i = 0; i < n; i++", "i", 1),
+    ] {
+        let source = format!("class A {{ static void f(int[] a, int n) {{ for ({header}) a[{index}] = n; }} }}");
+        let mut function = Program::parse(&source).unwrap().methods().next().unwrap().lower().unwrap();
+        adlc_codegen::loops::optimize(&mut function, &Target::new(Cpu::at(Level::V3)), &Options::default());
+        let mut found = 0;
+        function.walk(function.body, &mut |stmt| found += u32::from(matches!(stmt, adlc_ir::Stmt::Check { .. })));
+        assert_eq!(found, checks, "{source}");
+    }
+}
