@@ -42,7 +42,7 @@ impl Compiled {
     /// The estimate of the part of the source loop at `pos` that does the most in an iteration.
     pub fn main_loop(&self, pos: Pos) -> Option<&LoopEstimate> {
         let parts = self.loops.iter().filter(|estimate| estimate.pos == pos);
-        parts.max_by_key(|estimate| (estimate.bytes_moved, estimate.instructions))
+        parts.rev().max_by_key(|estimate| (estimate.bytes_moved, estimate.instructions))
     }
 
     /// The instructions without the constants.
@@ -51,7 +51,7 @@ impl Compiled {
     }
 }
 
-/// The pipeline model's bound on one innermost loop.
+/// The pipeline model's bound and estimate for one innermost loop.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LoopEstimate {
     /// The source loop. A vectorised loop has several estimates.
@@ -66,6 +66,8 @@ pub struct LoopEstimate {
     pub cycles: f32,
     /// The unit or recurrence that sets that bound.
     pub bottleneck: String,
+    /// The cycles that one iteration is likely to take, with its data in the first-level cache.
+    pub expected_cycles: f32,
 }
 
 /// What one phase did, for people to read.

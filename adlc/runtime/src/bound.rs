@@ -1,4 +1,4 @@
-//! A lower bound on the cycles that an iteration of a loop takes.
+//! A lower bound on the cycles that an iteration of a loop takes, and an estimate of them.
 
 use crate::pipeline::{Pipeline, Resource, Timing, UnitSet};
 use smallvec::SmallVec;
@@ -46,6 +46,8 @@ pub struct LoopBound<'a> {
     demand: SmallVec<[(UnitSet, f32); 12]>,
     instructions: f32,
     recurrence: f32,
+    /// The cycles that the instructions spend in the queue, all together.
+    waiting: f32,
 }
 
 impl<'a> LoopBound<'a> {
@@ -54,7 +56,7 @@ impl<'a> LoopBound<'a> {
 
     /// An empty loop.
     pub fn new(pipeline: &'a Pipeline<'a>) -> Self {
-        Self { pipeline, demand: SmallVec::new(), instructions: 0.0, recurrence: 0.0 }
+        Self { pipeline, demand: SmallVec::new(), instructions: 0.0, recurrence: 0.0, waiting: 0.0 }
     }
 
     /// Adds instructions that run `times` in each iteration.
@@ -72,6 +74,11 @@ impl<'a> LoopBound<'a> {
     /// Adds a chain of this many cycles from a value to the same value in the next iteration.
     pub fn recurrence(&mut self, cycles: u32) {
         self.recurrence = self.recurrence.max(cycles as f32);
+    }
+
+    /// Adds an instruction's wait for its operands, counted from the start of its iteration.
+    pub fn wait(&mut self, cycles: u32) {
+        self.waiting += cycles as f32;
     }
 
     /// The bound.
@@ -95,26 +102,58 @@ impl<'a> LoopBound<'a> {
         if self.recurrence > cycles { Bottleneck::Recurrence } else { busiest }
     }
 
+    /// An estimate of the real cycles, which is no less than the bound.
+    ///
+    /// A loop reaches its bound only if one thing holds it back. Units, issue slots, a recurrence and the queue that
+    /// are all nearly full also wait for each other, so the estimate is the 4-norm of what each would take alone.
+    pub fn expected_cycles(&self) -> f32 {
+        let queue = self.pipeline.queue_size.map_or(0.0, |size| self.waiting / f32::from(size));
+        let mut powers: f32 = [self.issue_cycles(), self.recurrence, queue].iter().map(|cycles| cycles.powi(4)).sum();
+        let mut loads = self.loads();
+        while let Some((units, cycles)) = heaviest(&loads) {
+            powers += cycles.powi(4);
+            loads.retain(|load| !load.0.overlaps(units));
+        }
+        powers.sqrt().sqrt().max(self.cycles())
+    }
+
+    fn issue_cycles(&self) -> f32 {
+        self.instructions / f32::from(self.pipeline.issue_width.max(1))
+    }
+
     fn busiest(&self) -> (f32, Bottleneck<'a>) {
-        let mut worst = (0.0, Bottleneck::Issue);
+        let issue = self.issue_cycles();
+        match heaviest(&self.loads()) {
+            Some((units, cycles)) if cycles >= issue => (cycles, Bottleneck::Units(units, self.pipeline.resources)),
+            _ => (issue, Bottleneck::Issue),
+        }
+    }
+
+    /// Sets of units, each with the cycles that it needs for the work that no other unit can do.
+    fn loads(&self) -> SmallVec<[(UnitSet, f32); 32]> {
         // Only a union of overlapping choices can be busier than each of its parts.
-        let mut sets: SmallVec<[UnitSet; 32]> = self.demand.iter().map(|&(units, _)| units).collect();
+        let mut sets = SmallVec::<[_; 32]>::from_slice(&self.demand);
         let mut next = 0;
-        while let Some(&set) = sets.get(next) {
+        while let Some(&(set, _)) = sets.get(next) {
             let mut work = 0.0;
             for &(units, cycles) in &self.demand {
                 if set.contains(units) {
                     work += cycles;
-                } else if set.overlaps(units) && sets.len() < Self::MAX_UNIONS && !sets.contains(&set.union(units)) {
-                    sets.push(set.union(units));
+                } else if set.overlaps(units)
+                    && sets.len() < Self::MAX_UNIONS
+                    && sets.iter().all(|known| known.0 != set.union(units))
+                {
+                    sets.push((set.union(units), 0.0));
                 }
             }
-            if work / set.count() as f32 > worst.0 {
-                worst = (work / set.count() as f32, Bottleneck::Units(set, self.pipeline.resources));
-            }
+            sets[next].1 = work / set.count() as f32;
             next += 1;
         }
-        let issue = self.instructions / f32::from(self.pipeline.issue_width.max(1));
-        if issue > worst.0 { (issue, Bottleneck::Issue) } else { worst }
+        sets
     }
+}
+
+/// The first of the loads that take longest.
+fn heaviest(loads: &[(UnitSet, f32)]) -> Option<(UnitSet, f32)> {
+    loads.iter().copied().reduce(|worst, load| if load.1 > worst.1 { load } else { worst })
 }

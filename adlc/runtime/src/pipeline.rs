@@ -142,6 +142,8 @@ pub struct Pipeline<'a> {
     pub name: &'a str,
     /// The most instructions that start in one cycle.
     pub issue_width: u8,
+    /// How many instructions can wait for their operands at once, if the tuning says.
+    pub queue_size: Option<u16>,
     /// Its units, and the named choices among them.
     pub resources: &'a [Resource<'a>],
     /// By [`PipeId`].

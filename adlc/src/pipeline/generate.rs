@@ -21,6 +21,7 @@ impl Pipelines {
 
     fn tuning_tokens(&self, tuning: &Tuning) -> TokenStream {
         let name = &tuning.name;
+        let queue_size = tuning.queue_size.map(number).map_or(quote!(None), |size| quote!(Some(#size)));
         let (issue_width, wide_bits) = (number(tuning.issue_width), number(tuning.wide_bits));
         let resources = tuning.resources.iter().map(|(name, units)| {
             let units = unit_set(units);
@@ -36,6 +37,7 @@ impl Pipelines {
             Pipeline {
                 name: #name,
                 issue_width: #issue_width,
+                queue_size: #queue_size,
                 resources: &[#(#resources),*],
                 classes: &[#(#classes),*],
                 wide_classes: &[#(#wide_classes),*],

@@ -56,6 +56,8 @@ pub struct Tuning {
     pub name: String,
     /// The most instructions that start in one cycle.
     pub issue_width: u8,
+    /// How many instructions can wait for their operands at once, if the tuning says.
+    pub queue_size: Option<u16>,
     /// Each resource, with the numbers of the units of which it is any one.
     pub resources: Vec<(String, Vec<u32>)>,
     /// The figures of each pipe class.

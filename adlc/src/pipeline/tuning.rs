@@ -10,7 +10,7 @@ use crate::resolve::{Reported, Resolved, Row, Scope};
 use crate::source::Span;
 use crate::syntax::ast::{Clause, Declaration, Name, Pipeline, Resource};
 
-const ATTRIBUTES: &[&str] = &["issue_width", "wide_bits"];
+const ATTRIBUTES: &[&str] = &["issue_width", "queue_size", "wide_bits"];
 /// HotSpot's settings for fetching and bundling, which this scheduler does not model.
 const IGNORED: &[&str] = &[
     "branch_has_delay_slot",
@@ -33,6 +33,7 @@ pub(super) struct TuningBuilder<'a> {
     scope: &'a Scope<'a>,
     span: Span,
     issue_width: u8,
+    queue_size: Option<u16>,
     wide_bits: Option<u32>,
     unit_count: u32,
     parts: Parts<'a>,
@@ -51,6 +52,7 @@ impl<'a> TuningBuilder<'a> {
             scope,
             span: block.name.as_ref().map_or(block.span, |name| name.span),
             issue_width: 1,
+            queue_size: None,
             wide_bits: None,
             unit_count: 0,
             parts: Parts::default(),
@@ -86,6 +88,7 @@ impl<'a> TuningBuilder<'a> {
         let value = |greatest| setting(self.scope, clause, &Row::default(), 1..=greatest).unwrap_or(1);
         match clause.keyword.text.as_str() {
             "issue_width" | "max_instructions_per_bundle" => self.issue_width = value(u8::MAX.into()) as u8,
+            "queue_size" => self.queue_size = Some(value(u16::MAX.into()) as u16),
             "wide_bits" => self.wide_bits = Some(value(1 << 16)),
             keyword if IGNORED.contains(&keyword) => {}
             _ => {
@@ -194,6 +197,7 @@ impl<'a> TuningBuilder<'a> {
         Tuning {
             name: self.name.to_owned(),
             issue_width: self.issue_width,
+            queue_size: self.queue_size,
             resources: self.resource_order.iter().map(resource).collect(),
             classes,
             wide_classes,

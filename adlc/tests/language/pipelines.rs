@@ -62,6 +62,7 @@ fn unknown_and_repeated_names_are_refused() {
     refused(&class("§x : WB(write);"), "unknown-name", "unknown operand `x`");
     refused(&class("§fixed_latancy(3);"), "unknown-clause", "did you mean `fixed_latency`?");
     refused(&pipeline("", "attributes %{ §issue_widht = 2; %}"), "unknown-clause", "did you mean `issue_width`?");
+    refused(&pipeline("", "attributes %{ queue_size = §0; %}"), "out-of-range", "from 1 to 65535");
     refused(&pipeline("", "attributes %{ issue_width = §0; %}"), "out-of-range", "from 1 to 255");
     refused("pipeline %{ resources(A, §A); %}", "duplicate-name", "resource `A`");
     refused("pipeline %{ resources(A, B = A | §C); %}", "unknown-name", "unknown resource `C`");

@@ -46,7 +46,7 @@ fn describe<'s>(source: &'s Source, method: &str, remark: &Remark, estimate: Opt
         }
     };
     facts.extend(guards_text(remark.guards).map(|text| ("guards", text)));
-    facts.extend(estimate.map(|LoopEstimate { cycles, bottleneck, .. }| {
+    facts.extend(estimate.map(|LoopEstimate { expected_cycles: cycles, bottleneck, .. }| {
         let time = iterations.map(|count| format!("; about {cycles:.1} cycles for {}", counted(count, "iteration")));
         ("bottleneck", format!("{bottleneck}{}", time.unwrap_or_default()))
     }));

@@ -1,7 +1,7 @@
 //! What the pipeline model says of each finished loop.
 
 use adlc_runtime::{LoopBound, Timing};
-use regalloc2::OperandKind;
+use regalloc2::{Operand, OperandKind, VReg};
 use rustc_hash::FxHashMap;
 
 use super::allocate::Allocator;
@@ -11,6 +11,22 @@ use super::schedule::timing;
 use super::select::Subject;
 use crate::LoopEstimate;
 
+/// The cycle in which each value of a chain is ready.
+#[derive(Default)]
+struct Ready(FxHashMap<VReg, u32>);
+
+impl Ready {
+    /// When an instruction can start, if it depends on the chain.
+    fn start(&self, operands: &[Operand]) -> Option<u32> {
+        operands.iter().filter_map(|operand| self.0.get(&operand.vreg()).copied()).max()
+    }
+
+    fn finish(&mut self, operands: &[Operand], done: u32) {
+        let results = operands.iter().filter(|operand| operand.kind() == OperandKind::Def);
+        self.0.extend(results.map(|result| (result.vreg(), done)));
+    }
+}
+
 impl Reporter<'_> {
     pub fn estimate(&self, header: BlockId, label: String, allocator: &Allocator) -> LoopEstimate {
         let Subject { target, flow, shape, .. } = self.subject;
@@ -18,12 +34,17 @@ impl Reporter<'_> {
         let blocks: Vec<BlockId> = (header..=shape.last_block(header)).filter(in_loop).collect();
         let mut bound = LoopBound::new(target.pipeline());
         let mut moves = Timing::FREE;
-        let (mut instructions, mut bytes_moved) = (0, 0);
+        let (mut instructions, mut bytes_moved, mut ready) = (0, 0, Ready::default());
         // Blocks that an iteration can skip add nothing to a lower bound.
         for &block in blocks.iter().filter(|&&block| shape.dominates(block, shape.last_block(header))) {
             moves.instructions += allocator.moves.before(self.code.block(block).instructions).len() as u32;
-            for (_, item) in self.items(block) {
-                bound.add(&timing(target, &self.selected.selection, item), 1);
+            for (instruction, item) in self.items(block) {
+                let (timing, operands) =
+                    (timing(target, &self.selected.selection, item), self.code.operands_of(instruction));
+                let start = ready.start(operands).unwrap_or(0).max(timing.load_latency);
+                ready.finish(operands, start + timing.latency);
+                bound.add(&timing, 1);
+                bound.wait(start);
                 let form = self.selected.selection.instructions[item.instruction as usize].form;
                 instructions += u32::from(target.tables().form(form).instructions);
                 bytes_moved += item.accesses.bytes;
@@ -39,6 +60,7 @@ impl Reporter<'_> {
             instructions: instructions + moves.instructions,
             bytes_moved,
             cycles: bound.cycles(),
+            expected_cycles: bound.expected_cycles(),
             bottleneck: bound.bottleneck().to_string(),
         }
     }
@@ -46,25 +68,22 @@ impl Reporter<'_> {
     /// The longest chain from a variable of the loop of `blocks` to its next value.
     fn recurrence(&self, blocks: &[BlockId], variable: usize) -> u32 {
         let (code, header) = (self.code, blocks[0]);
-        let mut ready = FxHashMap::default();
-        ready.insert(code.block(header).params.of(&code.passed)[variable], 0);
+        let mut ready = Ready::default();
+        ready.0.insert(code.block(header).params.of(&code.passed)[variable], 0);
         let mut longest = 0;
         for &block in blocks {
             for (instruction, item) in self.items(block) {
                 let operands = code.operands_of(instruction);
-                let Some(&start) = operands.iter().filter_map(|operand| ready.get(&operand.vreg())).max() else {
-                    continue;
-                };
-                let done = start + timing(self.subject.target, &self.selected.selection, item).latency;
-                let results = operands.iter().filter(|operand| operand.kind() == OperandKind::Def);
-                ready.extend(results.map(|result| (result.vreg(), done)));
+                if let Some(start) = ready.start(operands) {
+                    ready.finish(operands, start + timing(self.subject.target, &self.selected.selection, item).latency);
+                }
             }
             let Exit::Jump { to, .. } = self.subject.flow.block(block).exit else { continue };
             let passed = code.block(block).args.of(&code.passed).iter().zip(code.block(to).params.of(&code.passed));
             for (at, (arg, &param)) in passed.enumerate() {
-                match ready.get(arg).copied() {
+                match ready.0.get(arg).copied() {
                     Some(time) if to != header => {
-                        let latest = ready.entry(param).or_insert(time);
+                        let latest = ready.0.entry(param).or_insert(time);
                         *latest = time.max(*latest);
                     }
                     Some(time) if at == variable => longest = longest.max(time),

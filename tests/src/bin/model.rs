@@ -46,8 +46,8 @@ struct Cli {
 }
 
 struct Row {
-    /// Predicted and measured cycles of an iteration of the main loop.
-    cycles: Option<(f32, f32)>,
+    /// The least, the expected and the measured cycles of an iteration of the main loop.
+    cycles: Option<[f32; 3]>,
     is_vectorized: bool,
     /// Each rival's time over the default's.
     times: Vec<f32>,
@@ -57,7 +57,7 @@ fn main() -> Result<()> {
     let cli = Cli::parse();
     let mut compiler = Compiler::new(Target::new(cli.cpu).tuned_for_host());
     let names: String = RIVALS[1..].iter().map(|rival| format!("{:>12}", rival.0)).collect();
-    println!("{:36}{:>10}{:>10}  {:16}{names}", "method", "predicted", "measured", "bottleneck");
+    println!("{:36}{:>10}{:>10}{:>10}  {:16}{names}", "method", "bound", "expected", "measured", "bottleneck");
     let mut rows = Vec::new();
     for file in &cli.files {
         let source =
@@ -115,12 +115,12 @@ fn measure(compiler: &mut Compiler, method: Method) -> Result<Option<Row>> {
         // A loop that leaves early may run no longer on the longer arrays.
         if let Some(more @ 4..) = long.iter().zip(short).map(|(long, short)| long - short).max() {
             let measured = (cycles[0] - cycles[RIVALS.len()]) / calls as f32 / more as f32;
-            row.cycles = Some((main.cycles, measured));
-            columns = format!("{:10.2}{measured:10.2}  {}", main.cycles, main.bottleneck);
+            row.cycles = Some([main.cycles, main.expected_cycles, measured]);
+            columns = format!("{:10.2}{:10.2}{measured:10.2}  {}", main.cycles, main.expected_cycles, main.bottleneck);
         }
     }
     let times: String = row.times.iter().map(|time| format!("{time:12.2}")).collect();
-    println!("{:36}{columns:38}{times}", format!("{}.{}", method.class(), method.name()));
+    println!("{:36}{columns:48}{times}", format!("{}.{}", method.class(), method.name()));
     Ok(Some(row))
 }
 
@@ -160,8 +160,10 @@ fn iterations(function: &Function, inputs: &Inputs) -> Result<Vec<i64>> {
 
 fn summarize(rows: &[Row]) {
     let predictions = rows.iter().filter_map(|row| row.cycles);
-    let close = predictions.clone().filter(|(predicted, measured)| (predicted - measured).abs() <= 0.25 * measured);
-    println!("\n{} of {} predictions are within 25% of the measured cycles.", close.count(), predictions.count());
+    let [bounds, estimates] = [0, 1]
+        .map(|at| predictions.clone().filter(|cycles| (cycles[at] - cycles[2]).abs() <= 0.25 * cycles[2]).count());
+    let all = predictions.count();
+    println!("\nWithin 25% of the measured cycles: {estimates} of {all} expected figures, and {bounds} of the bounds.");
     println!("\nTime over the default's: geometric mean, least, greatest, and methods over 3% slower and faster.");
     for (at, &(name, _, unroll)) in RIVALS[1..].iter().enumerate() {
         let compared = rows.iter().filter(|row| unroll.is_none() || row.is_vectorized);

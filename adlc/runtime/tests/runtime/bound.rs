@@ -33,3 +33,17 @@ fn issue_width_and_recurrences_bound_too() {
     assert_eq!(bound(&[(timing(1, UnitSet::default(), 1), 10)], 1), (2.5, "issue width".into()));
     assert_eq!(bound(&[(timing(3, MUL, 1), 1)], 3), (3.0, "recurrence".into()));
 }
+
+#[test]
+fn the_estimate_exceeds_the_bound_where_several_things_are_nearly_full() {
+    let mut alone = LoopBound::new(&PIPELINE);
+    alone.add(&timing(20, DIV, 8), 1);
+    assert!((alone.expected_cycles() - 8.0).abs() < 0.001);
+
+    let mut together = alone.clone();
+    together.add(&timing(3, MUL, 8), 1);
+    together.recurrence(8);
+    together.wait(8 * 20);
+    assert_eq!(together.cycles(), 8.0);
+    assert!((together.expected_cycles() - 8.0 * 2_f32.sqrt()).abs() < 0.001);
+}

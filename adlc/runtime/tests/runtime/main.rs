@@ -14,6 +14,7 @@ const DIV: UnitSet = UnitSet::of(&[31]);
 const PIPELINE: Pipeline<'static> = Pipeline {
     name: "test",
     issue_width: 4,
+    queue_size: Some(20),
     resources: &[
         Resource("U0", UnitSet::of(&[0])),
         Resource("U1", MUL),
