@@ -1,6 +1,6 @@
 //! Copies tree-sitter's trees into the flat array.
 //!
-//! Only named nodes are asked for. The keywords and operators between them are read from the text, at a tenth of the cost.
+//! Only named nodes are asked for. The keywords and operators between them are cheaper to read from the text.
 
 use super::compact::Compact;
 use super::{Entry, Kind};
@@ -93,23 +93,44 @@ impl<'s> Copier<'s> {
 
     /// Between named nodes there is no comment or literal, and no operator touches another.
     fn copy_tokens_before(&mut self, end: usize) {
-        let is_operator = |byte: &u8| {
-            matches!(byte, b'!' | b'%' | b'&' | b'*' | b'+' | b'-' | b'/' | b'<'..=b'>' | b'^' | b'|' | b'~')
-        };
-        while let Some(rest @ [first, ..]) = self.source.as_bytes().get(self.offset..end) {
-            let length = match first {
-                b'a'..=b'z' => rest.iter().take_while(|byte| byte.is_ascii_lowercase()).count(),
-                b';' | b'[' => 1,
-                _ => rest.iter().take_while(|byte| is_operator(byte)).count(),
-            };
-            let start = self.offset;
-            self.offset += length.max(1);
-            if length > 0 {
-                self.add(Kind::token(&self.source[start..self.offset]), Entry::TOKEN, start, self.offset);
+        let bytes = &self.source.as_bytes()[..end];
+        let mut at = self.offset;
+        while let Some(&first) = bytes.get(at) {
+            let (start, token) = (at, TOKENS[usize::from(first)]);
+            at += 1;
+            if token != Token::Meaningless {
+                while token != Token::Single && bytes.get(at).is_some_and(|&next| TOKENS[usize::from(next)] == token) {
+                    at += 1;
+                }
+                self.add(Kind::token(&self.source[start..at]), Entry::TOKEN, start, at);
             }
         }
+        self.offset = at;
     }
 }
+
+/// What a byte between named nodes is part of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Token {
+    Meaningless,
+    Keyword,
+    Operator,
+    Single,
+}
+
+const TOKENS: [Token; 256] = {
+    let (mut tokens, mut byte) = ([Token::Meaningless; 256], 0u8);
+    while byte.is_ascii() {
+        tokens[byte as usize] = match byte {
+            b'a'..=b'z' => Token::Keyword,
+            b'=' | b'<' | b'>' | b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^' | b'!' | b'~' => Token::Operator,
+            b';' | b'[' => Token::Single,
+            _ => Token::Meaningless,
+        };
+        byte += 1;
+    }
+    tokens
+};
 
 /// Lines and columns of offsets that never decrease.
 pub(super) struct Positions<'a> {
