@@ -3,12 +3,12 @@
 use std::hash::BuildHasher;
 
 use adlc_runtime::{FormId, RuleId};
+use iced_x86::{Code, Encoder, Instruction};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::encoding::Step;
+use crate::encoding::{Reference, Step};
 use crate::glue::Choice;
-use crate::layout::{Filling, Layout, Place};
-use crate::pieces::{Lack, Pieces};
+use crate::layout::{Filling, Layout, Opcode, Place};
 use crate::{Address, Label, Operand, PoolOffset, Storage, Target};
 
 /// `int3`, which fills the space between the code and its constants.
@@ -46,13 +46,25 @@ struct PoolUse {
     offset: PoolOffset,
 }
 
+/// The long and the short code of a branch, and their bytes.
+#[derive(Clone, Copy)]
+struct BranchOpcodes {
+    codes: (Code, Code),
+    long: Opcode,
+    short: Option<Opcode>,
+}
+
 /// Assembles one function at a time, and keeps its buffers. The first failure is reported by
 /// [`finish`](Self::finish).
 pub struct Assembler {
     pub(crate) target: Target,
-    pieces: Pieces,
-    /// The code without its branches and padding.
-    buffer: Vec<u8>,
+    encoder: Encoder,
+    /// The length of the encoder's buffer.
+    length: usize,
+    /// Encodes branches, which are kept out of the buffer.
+    branch_encoder: Encoder,
+    /// Of each kind of branch that has come up.
+    branch_opcodes: Vec<BranchOpcodes>,
     layout: Layout,
     pool: Vec<u8>,
     pool_alignment: usize,
@@ -68,8 +80,10 @@ impl Assembler {
     pub fn new(target: &Target) -> Assembler {
         Assembler {
             target: target.clone(),
-            pieces: Pieces::new(target.description().encodings),
-            buffer: Vec::new(),
+            encoder: Encoder::new(64),
+            length: 0,
+            branch_encoder: Encoder::new(64),
+            branch_opcodes: Vec::new(),
             layout: Layout::default(),
             pool: Vec::new(),
             pool_alignment: 1,
@@ -83,7 +97,10 @@ impl Assembler {
 
     /// Starts another function. With `keep_origins`, [`origins`](Self::origins) will tell where each rule went.
     pub fn reset(&mut self, keep_origins: bool) {
-        self.buffer.clear();
+        let mut buffer = self.encoder.take_buffer();
+        buffer.clear();
+        self.encoder.set_buffer(buffer);
+        self.length = 0;
         self.layout.clear();
         self.pool.clear();
         self.pool_alignment = 1;
@@ -103,13 +120,13 @@ impl Assembler {
 
     /// Puts a label at the next instruction.
     pub fn bind(&mut self, label: Label) {
-        self.layout.labels[label.0 as usize] = Some(self.layout.place(self.buffer.len()));
+        self.layout.labels[label.0 as usize] = Some(self.layout.place(self.length));
     }
 
     /// Pads to a multiple of `boundary`, a power of two up to 64, unless that takes more than `most` bytes.
     pub fn align(&mut self, boundary: u32, most: u32) {
         assert!(boundary.is_power_of_two() && boundary as usize <= Image::ALIGNMENT, "cannot align to {boundary}");
-        self.layout.add_gap(self.buffer.len(), Filling::Padding { boundary, most });
+        self.layout.add_gap(self.length, Filling::Padding { boundary, most });
     }
 
     /// Puts bytes in the pool, aligned to their size up to 64, unless they are there already.
@@ -144,36 +161,65 @@ impl Assembler {
             return;
         }
         if let Some(origins) = &mut self.origins {
-            origins.push((self.layout.place(self.buffer.len()), rule, self.tag));
+            origins.push((self.layout.place(self.length), rule, self.tag));
         }
-        for row in form.encoding.. {
-            if let Err(reason) = self.emit_step(row, operands) {
-                let name = description.tables.rule_name(rule);
-                self.fail(format!("cannot encode `{name}` with {operands:?}: {reason}"));
+        for &step in &description.encodings.steps[form.encoding as usize..] {
+            if let Err(reason) = self.emit_step(step, operands) {
+                self.fail_to_encode(rule, operands, &reason);
             }
-            if let Step(.., true) = description.encodings.steps[row as usize] {
+            if let Step(.., true) = step {
                 break;
             }
         }
     }
 
-    #[inline]
-    fn emit_step(&mut self, row: u32, operands: &[Operand]) -> Result<(), String> {
-        let piece = self.pieces.get(row, operands)?;
-        // A copy of a fixed size needs no call.
-        let end = self.buffer.len() + usize::from(piece.length);
-        self.buffer.extend_from_slice(&piece.padded);
-        self.buffer.truncate(end);
-        if let Lack::Pool { parameter, tail } = piece.lack
-            && let Operand::Pool(offset) = operands[usize::from(parameter)]
-        {
-            self.pool_uses.push(PoolUse { instruction_end: self.layout.place(end), tail, offset });
-        } else if let Lack::Branch { parameter, short, long } = piece.lack
-            && let Operand::Label(target) = operands[usize::from(parameter)]
-        {
-            self.layout.add_gap(end, Filling::Branch { target, short, long });
+    fn emit_step(&mut self, step: Step, operands: &[Operand]) -> Result<(), String> {
+        let mut instruction = Instruction::default();
+        let reference = self.target.description().encodings.build(step, operands, &mut instruction);
+        let reference = reference.ok_or("an operand does not fit its instruction")?;
+        if let Reference::Label(target) = reference {
+            let known = self.branch_opcodes.iter().find(|known| known.codes == (step.0, step.1));
+            let BranchOpcodes { long, short, .. } =
+                known.copied().map_or_else(|| self.learn_branch(instruction, step), Ok)?;
+            self.layout.add_gap(self.length, Filling::Branch { target, short, long });
+            return Ok(());
+        }
+        let length = self.encoder.encode(&instruction, 0).map_err(|error| error.to_string())?;
+        self.length += length;
+        if let Reference::Pool(offset) = reference {
+            let tail = (length - self.encoder.get_constant_offsets().displacement_offset()) as u8;
+            self.pool_uses.push(PoolUse { instruction_end: self.layout.place(self.length), tail, offset });
         }
         Ok(())
+    }
+
+    #[cold]
+    fn learn_branch(&mut self, branch: Instruction, step: Step) -> Result<BranchOpcodes, String> {
+        let Step(long, short, ..) = step;
+        let opcodes = BranchOpcodes {
+            codes: (long, short),
+            long: self.branch_opcode(branch, long, 4)?,
+            short: (short != Code::INVALID).then(|| self.branch_opcode(branch, short, 1)).transpose()?,
+        };
+        self.branch_opcodes.push(opcodes);
+        Ok(opcodes)
+    }
+
+    fn branch_opcode(&mut self, mut branch: Instruction, code: Code, displacement: usize) -> Result<Opcode, String> {
+        branch.set_code(code);
+        let length = self.branch_encoder.encode(&branch, 0).map_err(|error| error.to_string())? - displacement;
+        let mut buffer = self.branch_encoder.take_buffer();
+        let mut bytes = [0; 3];
+        bytes[..length].copy_from_slice(&buffer[..length]);
+        buffer.clear();
+        self.branch_encoder.set_buffer(buffer);
+        Ok(Opcode { bytes, length: length as u8 })
+    }
+
+    #[cold]
+    fn fail_to_encode(&mut self, rule: RuleId, operands: &[Operand], reason: &str) {
+        let name = self.target.tables().rule_name(rule);
+        self.fail(format!("cannot encode `{name}` with {operands:?}: {reason}"));
     }
 
     #[cold]
@@ -214,10 +260,12 @@ impl Assembler {
             return Err(error.clone());
         }
         self.layout.settle().map_err(|label| EncodeError(format!("label {} is used but not bound", label.0)))?;
-        let code_size = self.layout.length(self.buffer.len());
+        let code_size = self.layout.length(self.length);
         let pool_start = code_size.next_multiple_of(self.pool_alignment);
         let mut bytes = Vec::with_capacity(pool_start + self.pool.len());
-        self.layout.write(&self.buffer, &mut bytes);
+        let buffer = self.encoder.take_buffer();
+        self.layout.write(&buffer, &mut bytes);
+        self.encoder.set_buffer(buffer);
         bytes.resize(pool_start, TRAP);
         bytes.extend_from_slice(&self.pool);
         for PoolUse { instruction_end, tail, offset } in &self.pool_uses {

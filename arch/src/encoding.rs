@@ -5,7 +5,7 @@
 pub use iced_x86::Code;
 use iced_x86::{Instruction, OpKind, Register};
 
-use crate::{Address, Operand};
+use crate::{Address, Label, Operand, PoolOffset};
 
 /// A description's encodings. A form's `encoding` is the row of its first step.
 pub struct Encodings {
@@ -34,6 +34,7 @@ pub enum Masking {
 
 /// Where an argument comes from. A `u8` is a parameter, and a `u16` a row of integers.
 #[derive(Clone, Copy)]
+#[repr(u8)]
 pub enum Arg {
     None,
     Register(u8, View),
@@ -85,18 +86,15 @@ pub fn constant(operands: &[Operand], parameter: usize) -> i64 {
 impl View {
     #[inline]
     fn register(self, number: u8) -> Option<Register> {
-        let (first, count) = match self {
-            // `ah` to `bh` lie between `bl` and `spl`.
-            View::R8 => (Register::AL as usize + if number < 4 { 0 } else { 4 }, 16),
-            View::R16 => (Register::AX as usize, 16),
-            View::R32 => (Register::EAX as usize, 16),
-            View::R64 => (Register::RAX as usize, 16),
-            View::Xmm => (Register::XMM0 as usize, 32),
-            View::Ymm => (Register::YMM0 as usize, 32),
-            View::Zmm => (Register::ZMM0 as usize, 32),
-            View::K => (Register::K0 as usize, 8),
+        const FIRST: [Register; 8] = {
+            use Register::*;
+            [AL, AX, EAX, RAX, XMM0, YMM0, ZMM0, K0]
         };
-        Register::try_from(first + usize::from(number)).ok().filter(|_| number < count)
+        const COUNT: [u8; 8] = [16, 16, 16, 16, 32, 32, 32, 8];
+        // `ah` to `bh` lie between `bl` and `spl`.
+        let skipped = 4 * usize::from(matches!(self, View::R8) & (number >= 4));
+        let register = Register::try_from(FIRST[self as usize] as usize + skipped + usize::from(number));
+        register.ok().filter(|_| number < COUNT[self as usize])
     }
 }
 
@@ -129,12 +127,12 @@ impl Field {
     }
 }
 
-/// The parameter that an instruction refers to, if that has no address yet.
+/// What an instruction refers to that has no address yet.
 #[derive(Clone, Copy)]
 pub(crate) enum Reference {
     None,
-    Pool(u8),
-    Label(u8),
+    Pool(PoolOffset),
+    Label(Label),
 }
 
 impl Encodings {
@@ -151,22 +149,25 @@ impl Encodings {
         let integer = |row: u16| self.integers[usize::from(row)](operands);
         let mut reference = Reference::None;
         let mut shorten = shorter != Code::INVALID;
-        for (at, &arg) in (0..).zip(args) {
-            match arg {
+        // Setting a register by its position would branch on that.
+        let mut registers = [Register::None; 5];
+        for (position, arg) in args.iter().enumerate() {
+            let at = position as u32;
+            match *arg {
                 Arg::None => break,
                 Arg::Register(parameter, view) => {
                     let number = number(parameter)?;
                     shorten &= number < 16;
-                    instruction.set_op_register(at, view.register(number)?);
+                    registers[position] = view.register(number)?;
                 }
                 Arg::Memory(parameter) | Arg::Broadcast(parameter) => {
                     instruction.set_op_kind(at, OpKind::Memory);
                     instruction.set_is_broadcast(matches!(arg, Arg::Broadcast(_)));
                     match *operands.get(usize::from(parameter))? {
                         Operand::Address(address) => set_address(instruction, address)?,
-                        Operand::Pool(_) => {
+                        Operand::Pool(offset) => {
                             instruction.set_memory_base(Register::RIP);
-                            reference = Reference::Pool(parameter);
+                            reference = Reference::Pool(offset);
                         }
                         _ => return None,
                     }
@@ -188,13 +189,17 @@ impl Encodings {
                     instruction.try_set_immediate_i64(at, value).ok()?;
                 }
                 Arg::Label(parameter) => {
-                    let Operand::Label(_) = operands.get(usize::from(parameter))? else { return None };
+                    let &Operand::Label(label) = operands.get(usize::from(parameter))? else { return None };
                     instruction.set_op_kind(at, OpKind::NearBranch64);
-                    reference = Reference::Label(parameter);
+                    reference = Reference::Label(label);
                     shorten = false;
                 }
             }
         }
+        instruction.set_op0_register(registers[0]);
+        instruction.set_op1_register(registers[1]);
+        instruction.set_op2_register(registers[2]);
+        instruction.set_op3_register(registers[3]);
         if let Masking::Merge(mask) | Masking::Zero(mask) = *masking {
             // The encoder would take `k0` for no mask at all.
             instruction.set_op_mask(View::K.register(number(mask).filter(|&number| number != 0)?)?);

@@ -32,7 +32,6 @@ mod glue;
 pub mod harness;
 mod layout;
 mod operand;
-mod pieces;
 mod target;
 mod tuning;
 

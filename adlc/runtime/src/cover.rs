@@ -2,6 +2,7 @@
 
 use crate::matcher::Matcher;
 use crate::plan::Plan;
+use crate::planner::plan;
 use crate::tables::RuleId;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -30,7 +31,7 @@ pub(crate) struct Covers {
     covers: Vec<Cover>,
     numbers: FxHashMap<Cover, CoverId>,
     /// Only the covers that have been selected have one.
-    plans: Vec<Option<Box<Plan>>>,
+    plans: Vec<Option<Plan>>,
 }
 
 impl Covers {
@@ -48,6 +49,6 @@ impl Covers {
 
     #[inline]
     pub fn plan(&mut self, matcher: &Matcher<'_>, id: CoverId) -> Option<&Plan> {
-        Some(self.plans.get_mut(id.0 as usize)?.get_or_insert_with(|| Plan::new(matcher, &self.covers, id)))
+        Some(self.plans.get_mut(id.0 as usize)?.get_or_insert_with(|| plan(matcher, &self.covers, id)))
     }
 }

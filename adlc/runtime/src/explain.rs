@@ -85,7 +85,7 @@ impl Matcher<'_> {
         let mut forest = Forest::default();
         forest.label(self, ir, node);
         let root = &forest.trees[node.index()];
-        let (cost, mut work) = (forest.cost(root), vec![(root, 0)]);
+        let (cost, mut work) = (root.cost(), vec![(root, 0)]);
         if cost.is_none() {
             work.insert(0, (forest.culprit(root), 0));
         }
@@ -292,7 +292,7 @@ impl Forest {
     /// The innermost node that fits no register, among `tree` and the operands that it owns.
     fn culprit<'a>(&'a self, mut tree: &'a Tree) -> &'a Tree {
         let lacks_rule =
-            |edge: Edge| self.folded(&edge).filter(|operand| edge.fold == Fold::Owned && self.cost(operand).is_none());
+            |edge: Edge| self.folded(&edge).filter(|operand| edge.fold == Fold::Owned && operand.cost().is_none());
         while let Some(operand) = self.operands(tree).find_map(lacks_rule) {
             tree = operand;
         }

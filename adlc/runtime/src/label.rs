@@ -7,7 +7,7 @@ use crate::attempt::Attempt;
 use crate::cover::{Cover, CoverId, Covers};
 use crate::ir::{Fold, Ir, Node};
 use crate::matcher::{Label, Matcher, add_costs};
-use crate::memo::{Condition, Labelling, Memo, Shape, Transition, Use};
+use crate::memo::{Condition, Labelling, Memo, Shape};
 use crate::tables::*;
 use smallvec::smallvec;
 
@@ -25,12 +25,20 @@ pub(crate) struct Tree {
     pub imm: i64,
     pub arity: u8,
     pub args: [NodeId; MAX_ARITY],
-    pub uses: [Use; MAX_ARITY],
+    shape: Shape,
     pub labelling: Labelling,
     /// The cost of its cheapest label, from which all are counted.
     pub least: u32,
     /// Unless this is [`Forest::round`], the node has yet to be labelled.
     round: u32,
+}
+
+impl Tree {
+    /// The cost of getting it into a register, or of performing it.
+    #[inline]
+    pub fn cost(&self) -> Option<u32> {
+        (self.labelling.cover != CoverId::NONE).then(|| add_costs(self.least, self.labelling.cost))
+    }
 }
 
 /// An operand, as its user has it.
@@ -101,11 +109,15 @@ impl Forest {
     fn label_node(&mut self, matcher: &Matcher<'_>, ir: &impl Ir, id: NodeId, depth: u32) -> Result<(), NodeId> {
         let Node { op, ty, args, imm } = ir.node(id);
         let arity = matcher.tables.operators[op.index()].arity;
-        let (mut uses, mut owned) = ([Use::default(); MAX_ARITY], 0);
-        for (used, &arg) in uses.iter_mut().zip(&args).take(arity.into()) {
+        let (mut shape, mut owned) = (Shape::new(op, ty), 0);
+        if arity == 0 {
+            shape.set_immediate(imm);
+        }
+        for position in 0..arity {
+            let arg = args[usize::from(position)];
             let fold = ir.fold(id, arg);
             if fold == Fold::Register {
-                *used = Use::register(ir.node(arg).ty);
+                shape.set_operand(position, fold, ir.node(arg).ty.0.into());
                 continue;
             }
             if self.labelled(arg).is_none() {
@@ -113,20 +125,19 @@ impl Forest {
             }
             let operand = &self.trees[arg.index()];
             let state = operand.labelling.state_for(op);
-            if let Fold::Shared(cost) = fold {
-                *used = Use::shared(self.memo.shared_state(state, operand.least), cost);
-            } else {
-                *used = Use::owned(state);
+            if fold == Fold::Owned {
+                shape.set_operand(position, fold, state);
                 owned += i64::from(operand.least);
+            } else {
+                shape.set_operand(position, fold, self.memo.shared_state(state, operand.least));
             }
         }
         if self.trees.len() <= id.index() {
             self.make_room(id);
         }
         let tree = &mut self.trees[id.index()];
-        *tree = Tree { id, op, ty, imm, arity, args, uses, round: self.round, ..*tree };
-        let tree = &self.trees[id.index()];
-        let known = self.memo.find(&Shape::of(tree), |condition| self.recurs(matcher.tables, tree, condition));
+        *tree = Tree { id, op, ty, imm, arity, args, shape, round: self.round, ..*tree };
+        let known = self.memo.find(&shape, |condition| self.recurs(matcher.tables, id, condition));
         let (labelling, offset) = match known {
             Some(known) => (known.labelling, known.offset),
             None => self.learn(matcher, id, owned),
@@ -144,20 +155,14 @@ impl Forest {
     /// A node's operand. Past the last, it is some value in a register.
     #[inline]
     pub fn edge(&self, tree: &Tree, position: u8) -> Edge {
-        let (id, used) = (tree.args[usize::from(position)], tree.uses[usize::from(position)]);
-        let ty = if used.fold() == Fold::Register { used.register_type() } else { self.trees[id.index()].ty };
-        Edge { id, ty, fold: used.fold() }
-    }
-
-    /// The cost of getting a node into a register, or of performing it.
-    #[inline]
-    pub fn cost(&self, tree: &Tree) -> Option<u32> {
-        let label = &self.memo.labels[tree.labelling.labels as usize];
-        label.exists().then(|| add_costs(tree.least, label.cost))
+        let (id, fold) = (tree.args[usize::from(position)], tree.shape.fold(position));
+        let ty = if fold == Fold::Register { tree.shape.register_type(position) } else { self.trees[id.index()].ty };
+        Edge { id, ty, fold }
     }
 
     #[inline(never)]
-    fn recurs(&self, tables: &Tables<'_>, tree: &Tree, condition: &Condition) -> bool {
+    fn recurs(&self, tables: &Tables<'_>, id: NodeId, condition: &Condition) -> bool {
+        let tree = &self.trees[id.index()];
         let (rule, mut attempt) = (tables.rule(condition.rule), Attempt::default());
         self.try_pattern(tables, tree, rule.pattern.of(tables.patterns), condition.swaps, &mut attempt)
             && self.holds(tables, tree, rule, &attempt) == condition.holds
@@ -175,7 +180,7 @@ impl Forest {
             }
         }
         blank(tables, tree.ty, &mut labels);
-        let (first, mut attempt) = (self.memo.conditions.len() as u32, Attempt::default());
+        let (first, mut attempt) = (self.memo.conditions.len(), Attempt::default());
         let found = self.try_candidates(matcher, tree, &mut labels, &mut attempt);
         // A chain rule's test depends on the labels so far, so it cannot be repeated by itself.
         let mut is_tested = false;
@@ -187,16 +192,14 @@ impl Forest {
         let least = least.unwrap_or(owned as u32);
         let state = self.state(tables, tree.ty, &mut labels, least);
         let (inner_state, reached_by) = self.try_fragments(tables, tree, state, least, &mut attempt);
-        let transition = Transition {
-            labelling: Labelling { labels: state, inner_state, reached_by, cover: labels[0].cover },
-            offset: i64::from(least) - owned,
-            conditions: Span(first, self.memo.conditions.len() as u32 - first),
-        };
+        let Label { cover, cost, .. } = labels[0];
+        let labelling = Labelling { labels: state, inner_state, reached_by, cover, cost: cost - least };
+        let offset = i64::from(least) - owned;
         if !is_tested || tree.arity == 0 {
-            self.memo.insert(Shape::of(tree), transition);
+            self.memo.insert(tree.shape, labelling, offset, first);
         }
         self.labels = labels;
-        (transition.labelling, transition.offset)
+        (labelling, offset)
     }
 
     #[cold]

@@ -60,6 +60,7 @@ mod matcher;
 mod memo;
 mod pipeline;
 mod plan;
+mod planner;
 mod query;
 mod reduce;
 mod schedule;

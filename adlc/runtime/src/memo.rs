@@ -7,73 +7,63 @@
 
 use crate::cover::CoverId;
 use crate::ir::Fold;
-use crate::label::Tree;
 use crate::matcher::Label;
-use crate::tables::{MAX_ARITY, OpId, RuleId, Span, TypeId};
+use crate::tables::{OpId, RuleId, Span, TypeId};
 use rustc_hash::FxHashMap;
-use std::hash::{Hash, Hasher};
 
-/// How a node has one of its operands: the way in which it folds, and its state or else its type.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Use(u64);
+/// A node's operator and type, and how it has each operand. It is packed so that it is built and compared in registers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Shape {
+    /// The operator, the type, and two bits for each operand's kind of [`Fold`].
+    head: u64,
+    /// Each operand's state if it folds, and otherwise its type. A node without operands has its immediate here.
+    states: (u64, u64),
+    /// What each shared operand costs in a register.
+    register_costs: u64,
+}
 
-impl Use {
+impl Shape {
     #[inline]
-    pub fn register(ty: TypeId) -> Self {
-        Self(ty.0.into())
+    pub fn new(op: OpId, ty: TypeId) -> Self {
+        Self { head: u64::from(op.0) | u64::from(ty.0) << 16, ..Self::default() }
     }
 
     #[inline]
-    pub fn owned(state: u32) -> Self {
-        Self(u64::from(state) | 1 << 32)
+    pub fn set_immediate(&mut self, imm: i64) {
+        self.states.0 = imm.cast_unsigned();
+    }
+
+    #[inline(always)]
+    pub fn set_operand(&mut self, position: u8, fold: Fold, state: u32) {
+        let (kind, register_cost) = match fold {
+            Fold::Register => (0, 0),
+            Fold::Owned => (1, 0),
+            Fold::Shared(cost) => (2, cost),
+        };
+        let state = u64::from(state) << (position % 2 * 32);
+        if position < 2 {
+            self.states.0 |= state
+        } else {
+            self.states.1 |= state
+        }
+        self.head |= kind << (32 + 2 * position);
+        self.register_costs |= u64::from(register_cost) << (16 * position);
     }
 
     #[inline]
-    pub fn shared(state: u32, register_cost: u16) -> Self {
-        Self(u64::from(state) | 2 << 32 | u64::from(register_cost) << 48)
-    }
-
-    #[inline]
-    pub fn fold(self) -> Fold {
-        match self.0 >> 32 {
+    pub fn fold(&self, position: u8) -> Fold {
+        match self.head >> (32 + 2 * position) & 3 {
             0 => Fold::Register,
             1 => Fold::Owned,
-            shared => Fold::Shared((shared >> 16) as u16),
+            _ => Fold::Shared((self.register_costs >> (16 * position)) as u16),
         }
     }
 
     /// The type of an operand that does not fold.
     #[inline]
-    pub fn register_type(self) -> TypeId {
-        TypeId(self.0 as u16)
-    }
-}
-
-/// A node's operator and type, and then its operands or, if it has none, its immediate.
-#[derive(Clone, Copy, Debug, Eq)]
-pub(crate) struct Shape([u64; 1 + MAX_ARITY]);
-
-impl Shape {
-    #[inline]
-    pub fn of(tree: &Tree) -> Self {
-        let [first, second, third, fourth] = tree.uses.map(|operand| operand.0);
-        let first = if tree.arity == 0 { tree.imm.cast_unsigned() } else { first };
-        Self([u64::from(tree.op.0) | u64::from(tree.ty.0) << 16, first, second, third, fourth])
-    }
-}
-
-impl PartialEq for Shape {
-    /// Word by word, since a vector load of words that have just been stored stalls.
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        self.0.iter().zip(&other.0).all(|(own, other)| own == other)
-    }
-}
-
-impl Hash for Shape {
-    #[inline]
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.0.iter().for_each(|&word| hasher.write_u64(word));
+    pub fn register_type(&self, position: u8) -> TypeId {
+        let pair = if position < 2 { self.states.0 } else { self.states.1 };
+        TypeId((pair >> (position % 2 * 32)) as u16)
     }
 }
 
@@ -86,8 +76,9 @@ pub(crate) struct Labelling {
     pub inner_state: u32,
     /// Has [`Labelling::bit`] of those users' operators.
     pub reached_by: u32,
-    /// How they get into a register, or are performed.
+    /// How they get into a register, or are performed, and what that costs beyond their cheapest label.
     pub cover: CoverId,
+    pub cost: u32,
 }
 
 impl Labelling {
@@ -111,13 +102,23 @@ pub(crate) struct Condition {
     pub holds: bool,
 }
 
+/// With its shape, it fills one cache line.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Transition {
     pub labelling: Labelling,
     /// The least cost of a node, less those of the operands that it owns.
     pub offset: i64,
+    /// Its row of [`Memo::provisos`], or past their end if it holds of every node of its shape.
+    proviso: u32,
+}
+
+/// When a transition holds.
+#[derive(Clone, Copy, Debug)]
+struct Proviso {
     /// Rows of [`Memo::conditions`].
-    pub conditions: Span,
+    conditions: Span,
+    /// The transition to try if those end otherwise.
+    earlier: Option<Transition>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -125,9 +126,8 @@ pub(crate) struct Memo {
     /// Of each state. The first has only a cost, as users take nothing else from it.
     pub labels: Vec<Label>,
     pub conditions: Vec<Condition>,
-    /// Each with the one before it of the same shape.
-    transitions: Vec<(Transition, Option<u32>)>,
-    latest: FxHashMap<Shape, u32>,
+    provisos: Vec<Proviso>,
+    transitions: FxHashMap<Shape, Transition>,
     states: FxHashMap<Box<[u32]>, u32>,
     /// For each state of a shared node with its least cost, a state that tells both.
     shared_states: FxHashMap<(u32, u32), u32>,
@@ -148,20 +148,26 @@ impl Memo {
     /// A transition of this shape whose conditions all end as they did.
     #[inline]
     pub fn find(&self, shape: &Shape, recurs: impl Fn(&Condition) -> bool) -> Option<&Transition> {
-        let mut at = *self.latest.get(shape)?;
+        let mut transition = self.transitions.get(shape)?;
         for _ in 0..Self::MAX_TRIED {
-            let (transition, earlier) = &self.transitions[at as usize];
-            if transition.conditions.1 == 0 || transition.conditions.of(&self.conditions).iter().all(&recurs) {
-                return Some(transition);
+            match self.provisos.get(transition.proviso as usize) {
+                Some(proviso) if !proviso.conditions.of(&self.conditions).iter().all(&recurs) => {
+                    transition = proviso.earlier.as_ref()?;
+                }
+                _ => return Some(transition),
             }
-            at = (*earlier)?;
         }
         None
     }
 
-    pub fn insert(&mut self, shape: Shape, transition: Transition) {
-        let earlier = self.latest.insert(shape, self.transitions.len() as u32);
-        self.transitions.push((transition, earlier));
+    /// Adds a transition that holds where the conditions from `first` on end as they did.
+    pub fn insert(&mut self, shape: Shape, labelling: Labelling, offset: i64, first: usize) {
+        let conditions = Span(first as u32, (self.conditions.len() - first) as u32);
+        let proviso = if conditions.1 == 0 { u32::MAX } else { self.provisos.len() as u32 };
+        let earlier = self.transitions.insert(shape, Transition { labelling, offset, proviso });
+        if conditions.1 > 0 {
+            self.provisos.push(Proviso { conditions, earlier });
+        }
     }
 
     /// The state of these labels, whose costs are counted from `least`. It uses `words` for scratch.

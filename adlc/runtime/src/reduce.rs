@@ -51,7 +51,7 @@ impl Selector {
     /// The cost of the cheapest cover of `node` and of the operands that it owns.
     pub fn cost(&mut self, matcher: Matcher<'_>, ir: &impl Ir, node: NodeId) -> Option<u32> {
         self.forest.label(&matcher, ir, node);
-        self.forest.cost(&self.forest.trees[node.index()])
+        self.forest.trees[node.index()].cost()
     }
 
     /// Appends the instructions that compute `node` into [`Reg::Node`], or that perform it if it is a statement,
@@ -70,7 +70,7 @@ impl Selector {
         let forest = &mut self.forest;
         forest.label(&matcher, ir, node);
         let tree = &forest.trees[node.index()];
-        let (Some(cost), Some(plan)) = (forest.cost(tree), forest.covers.plan(&matcher, tree.labelling.cover)) else {
+        let (Some(cost), Some(plan)) = (tree.cost(), forest.covers.plan(&matcher, tree.labelling.cover)) else {
             return Err(forest.blame(matcher.tables, tree));
         };
         plan.carry_out(&forest.trees, node, &mut self.reached, out);

@@ -26,6 +26,12 @@ struct State {
     wide: bool,
 }
 
+impl State {
+    fn frame(self, framing: &Framing) -> Frame {
+        Frame { wide_vectors: self.wide, ..if self.framed { framing.frame } else { Frame::default() } }
+    }
+}
+
 /// Code that goes after all the blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Stub {
@@ -176,10 +182,6 @@ impl Emitter<'_> {
         self.assembler.jump(label_of(to));
     }
 
-    fn frame(&self, state: State) -> Frame {
-        Frame { wide_vectors: state.wide, ..if state.framed { self.framing.frame } else { Frame::default() } }
-    }
-
     fn change_frame(&mut self, opens: bool) {
         self.assembler.set_tag(NONE);
         if opens {
@@ -191,7 +193,7 @@ impl Emitter<'_> {
 
     fn leave(&mut self, state: State) {
         self.assembler.set_tag(NONE);
-        self.assembler.epilogue(&self.frame(state));
+        self.assembler.epilogue(&state.frame(self.framing));
     }
 
     fn stub_label(&mut self, stub: Stub, state: State) -> Label {
@@ -256,50 +258,48 @@ impl Emitter<'_> {
         let mut places = places.iter();
         let mut register = || places.next()?.as_reg().map(|register| register.hw_enc() as u8);
         let bindings = selection.bindings_of(instruction);
-        for (at, binding) in bindings.iter().enumerate().take(MAX_PARAMS) {
-            if let Binding::Register(_) = binding
-                && let Some(number) = register()
-            {
-                self.buffers.operands[at] = Operand::Register(number);
-                continue;
-            }
-            self.buffers.operands[at] = match *binding {
-                Binding::Immediate(value) => Operand::Immediate(value),
-                Binding::Pool(node) => self.constant(node.index()),
+        for (at, (binding, operand)) in bindings.iter().zip(&mut self.buffers.operands).enumerate() {
+            match *binding {
+                Binding::Register(_) => *operand = register().map_or(Operand::None, Operand::Register),
+                Binding::Immediate(value) => *operand = Operand::Immediate(value),
+                Binding::Pool(node) => *operand = constant(self.assembler, &self.subject, node.index()),
                 Binding::Address(ref address) => {
                     let start = match address.base.and_then(|base| stack_word(base, self.subject.nodes)) {
-                        Some(word) => self.frame(state).stack_argument(word),
+                        Some(word) => state.frame(self.framing).stack_argument(word),
                         None => Address { base: address.base.and_then(|_| register()), ..Address::default() },
                     };
                     let index = address.index.and_then(|_| register());
                     let displacement = start.displacement + address.disp as i32;
-                    Operand::Address(Address { index, scale: address.scale, displacement, ..start })
+                    *operand = Operand::Address(Address { index, scale: address.scale, displacement, ..start });
                 }
-                Binding::None
-                    if tables.operand(tables.params_of(instruction.rule)[at].0).kind == OperandKind::Label =>
-                {
-                    label.map_or(Operand::None, Operand::Label)
-                }
-                Binding::None | Binding::Flags | Binding::Register(_) => Operand::None,
-            };
+                Binding::None | Binding::Flags => match label {
+                    Some(label)
+                        if tables.operand(tables.params_of(instruction.rule)[at].0).kind == OperandKind::Label =>
+                    {
+                        *operand = Operand::Label(label);
+                    }
+                    _ => *operand = Operand::None,
+                },
+            }
         }
         let (rule, form) = instead.unwrap_or((instruction.rule, instruction.form));
         self.assembler.set_tag(index);
         self.assembler.emit(rule, form, &self.buffers.operands[..bindings.len()]);
     }
+}
 
-    #[inline(never)]
-    fn constant(&mut self, id: usize) -> Operand {
-        let Subject { nodes, function, .. } = self.subject;
-        let node = &nodes[id];
-        if matches!(node.op, Op::Literal | Op::Data) {
-            return Operand::Pool(self.assembler.constant(function.bytes(node.value)));
-        }
-        let lane = if node.op == Op::Splat { &nodes[node.args[0] as usize] } else { node };
-        // The lane is repeated to fill a word, and the word to fill a vector.
-        let unused = u64::BITS - lane.ty.bits().next_multiple_of(8);
-        let word = (lane.imm.cast_unsigned() & u64::MAX >> unused) * (u64::MAX / (u64::MAX >> unused));
-        let words = [word.to_le_bytes(); 8];
-        Operand::Pool(self.assembler.constant(&words.as_flattened()[..node.ty.bits().div_ceil(8) as usize]))
+/// Puts the bytes of node `id` in the pool.
+#[inline(never)]
+fn constant(assembler: &mut Assembler, subject: &Subject, id: usize) -> Operand {
+    let Subject { nodes, function, .. } = *subject;
+    let node = &nodes[id];
+    if matches!(node.op, Op::Literal | Op::Data) {
+        return Operand::Pool(assembler.constant(function.bytes(node.value)));
     }
+    let lane = if node.op == Op::Splat { &nodes[node.args[0] as usize] } else { node };
+    // The lane is repeated to fill a word, and the word to fill a vector.
+    let unused = u64::BITS - lane.ty.bits().next_multiple_of(8);
+    let word = (lane.imm.cast_unsigned() & u64::MAX >> unused) * (u64::MAX / (u64::MAX >> unused));
+    let words = [word.to_le_bytes(); 8];
+    Operand::Pool(assembler.constant(&words.as_flattened()[..node.ty.bits().div_ceil(8) as usize]))
 }

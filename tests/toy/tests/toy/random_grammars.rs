@@ -26,7 +26,8 @@ fn pattern(rng: &mut Rng, depth: u32, spec: &mut RuleSpec) {
     (0..OPERATORS[op.index()].1).for_each(|_| pattern(rng, depth - 1, spec));
 }
 
-fn grammar(rng: &mut Rng) -> TableBuilder<'static> {
+/// Rules with up to `most_tested` elements in their pattern may have a test.
+fn grammar(rng: &mut Rng, most_tested: usize) -> TableBuilder<'static> {
     let mut builder = TableBuilder::default();
     builder.types.push(TypeInfo { name: "word", bits: 32 });
     builder.features = vec!["A", "B"];
@@ -51,7 +52,7 @@ fn grammar(rng: &mut Rng) -> TableBuilder<'static> {
         };
         let depth = [0, 1, 1, 2, 2][rng.usize(..5)];
         pattern(rng, depth, &mut spec);
-        if spec.pattern.len() == 1 && rng.u8(..4) == 0 {
+        if spec.pattern.len() <= most_tested && rng.u8(..4) == 0 {
             spec.test = TestSpec::Range(0, 1);
         }
         builder.rule(spec).unwrap();
@@ -90,7 +91,7 @@ impl Graph {
 fn the_cover_is_the_cheapest_in_any_grammar() {
     let (mut rng, mut selector, mut covered) = (Rng::with_seed(2), Selector::default(), 0);
     for _ in 0..250 {
-        let mut builder = grammar(&mut rng);
+        let mut builder = grammar(&mut rng, 1);
         let tables = builder.finish();
         selector.forget_tables();
         for trial in 0..8 {
@@ -112,15 +113,34 @@ fn the_cover_is_the_cheapest_in_any_grammar() {
 }
 
 #[test]
-fn a_selector_that_remembers_shapes_selects_what_a_new_one_does() {
-    let mut rng = Rng::with_seed(4);
-    for _ in 0..40 {
-        let mut builder = grammar(&mut rng);
+fn states_that_other_trees_have_made_give_the_cheapest_cover() {
+    let (mut rng, mut covered) = (Rng::with_seed(3), 0);
+    for _ in 0..20 {
+        let mut builder = grammar(&mut rng, 1);
         let tables = builder.finish();
         let (matcher, mut veteran) = (Matcher::new(&tables, Features(1)), Selector::default());
-        for _ in 0..20 {
+        for _ in 0..100 {
             let mut graph = Graph(Vec::new());
             let root = graph.grow(&mut rng, 2);
+            veteran.reset();
+            let cost = veteran.cost(matcher, &graph, root);
+            assert_eq!(cost, Search { matcher, ir: &graph }.cheapest(root));
+            covered += usize::from(cost.is_some());
+        }
+    }
+    assert!(covered > 500, "only {covered} trees had a cover");
+}
+
+#[test]
+fn a_selector_that_remembers_shapes_selects_what_a_new_one_does() {
+    let mut rng = Rng::with_seed(4);
+    for trial in 0..40 {
+        let mut builder = grammar(&mut rng, [0, MAX_PATTERN][trial % 2]);
+        let tables = builder.finish();
+        let (matcher, mut veteran) = (Matcher::new(&tables, Features(1)), Selector::default());
+        for trial in 0..40 {
+            let mut graph = Graph(Vec::new());
+            let root = graph.grow(&mut rng, 1 + trial % 4);
             // Each round makes some operand a copy of itself: the shapes stay, and which nodes are one changes.
             for _ in 0..8 {
                 let [old, new] = [&mut veteran, &mut Selector::default()].map(|selector| {
@@ -130,6 +150,7 @@ fn a_selector_that_remembers_shapes_selects_what_a_new_one_does() {
                         selector.select_tree(matcher, &graph, root, &mut selection),
                         selection.instructions,
                         selection.bindings,
+                        selection.inputs,
                     )
                 });
                 assert_eq!(old, new);
