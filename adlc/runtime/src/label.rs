@@ -160,6 +160,7 @@ impl Forest {
         Edge { id, ty, fold }
     }
 
+    /// Whether a condition ends at this node as it did before.
     #[inline(never)]
     fn recurs(&self, tables: &Tables<'_>, id: NodeId, condition: &Condition) -> bool {
         let tree = &self.trees[id.index()];
@@ -168,7 +169,7 @@ impl Forest {
             && self.holds(tables, tree, rule, &attempt) == condition.holds
     }
 
-    /// The labelling and the offset of a node of a new shape. `owned` is the sum of the least costs of the operands that it owns.
+    /// Labels a node of a new shape, whose owned operands cost at least `owned`. Returns what it adds to that, too.
     #[inline(never)]
     fn learn(&mut self, matcher: &Matcher<'_>, id: NodeId, owned: i64) -> (Labelling, i64) {
         let tree = &{ self.trees[id.index()] };

@@ -7,10 +7,11 @@ use crate::tables::{FormId, MAX_ARITY, NodeId, RuleId, Span};
 /// One addition to a [`Selection`]. A plan numbers its temporaries, and the nodes that it reaches from 0 for the root.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Move {
-    // The next node is the operand of this one at this position.
+    /// The next node is the operand of this one at this position, and is folded.
     Fold(NodeId, u8),
+    /// The same, but it is read from a register.
     Input(NodeId, u8),
-    // The next binding.
+    // Each of these is the next binding.
     None,
     Node(NodeId),
     Temp(u32),
@@ -20,7 +21,7 @@ pub(crate) enum Move {
     Pool(NodeId),
     /// With a base and an index, unless they are [`Move::NO_NODE`].
     Address(NodeId, NodeId),
-    // Parts of the address before.
+    // Each of these is a part of the last address.
     Symbol(NodeId),
     FixedScale(i64),
     Scale(NodeId),
