@@ -4,6 +4,7 @@ use crate::tables::*;
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::hash::Hash;
+use std::ops::Range;
 
 /// A rule before layout. See [`Rule`] for the meaning of the fields.
 #[derive(Clone, Debug, Default)]
@@ -309,26 +310,46 @@ impl<'a> TableBuilder<'a> {
         };
         for (id, rule) in (0..).zip(&self.rules) {
             let pattern = rule.pattern.of(&self.patterns.rows);
-            // Where each tree that has yet to meet its user starts and ends, the first last.
-            let mut trees: Vec<(usize, usize)> = Vec::new();
-            for (at, &element) in pattern.iter().enumerate().rev() {
-                let mut last = at;
-                if let Pattern::Op(user, _) = element {
-                    let first = trees.len().saturating_sub(self.operators[user.index()].arity.into());
-                    for (start, end) in trees.drain(first..) {
-                        last = last.max(end);
-                        if let Pattern::Op(op, ty) | Pattern::Constant(op, ty, _) = pattern[start]
-                            && seen.insert((user, pattern[start..=end].iter().map(unnumbered).collect::<Vec<_>>()))
-                        {
-                            let bucket = (self.operators.len() + 1 + op.index()) * self.types.len() + ty.index();
-                            entries.push((bucket, Candidate(RuleId(id), start as u8, user)));
-                        }
+            for (at, &element) in pattern.iter().enumerate() {
+                let Pattern::Op(user, _) = element else { continue };
+                for part in self.operands_at(pattern, at) {
+                    if let Pattern::Op(op, ty) | Pattern::Constant(op, ty, _) = pattern[part.start]
+                        && seen.insert((user, pattern[part.clone()].iter().map(unnumbered).collect::<Vec<_>>()))
+                    {
+                        let bucket = (self.operators.len() + 1 + op.index()) * self.types.len() + ty.index();
+                        let types = self.digest_at(pattern, part.start);
+                        entries.push((bucket, Candidate(RuleId(id), part.start as u8, user, types)));
                     }
                 }
-                trees.push((at, last));
             }
         }
         entries
+    }
+
+    /// The elements that make up each operand of element `at` of a pattern.
+    fn operands_at(&self, pattern: &[Pattern], at: usize) -> Vec<Range<usize>> {
+        let arity = if let Pattern::Op(op, _) = pattern[at] { self.operators[op.index()].arity } else { 0 };
+        let mut end = at + 1;
+        let mut next = || {
+            let start = Some(end).filter(|&start| start < pattern.len())?;
+            end = self.operands_at(pattern, start).last().map_or(start + 1, |last| last.end);
+            Some(start..end)
+        };
+        (0..arity).map_while(|_| next()).collect()
+    }
+
+    /// The [`Candidate::digest`] of the operands of element `at` of a pattern.
+    fn digest_at(&self, pattern: &[Pattern], at: usize) -> u8 {
+        let bound = |param| {
+            pattern.iter().find_map(|element| match *element {
+                Pattern::Operand(operand, own) if own == param => Some(self.operands[operand.index()].ty),
+                _ => None,
+            })
+        };
+        Candidate::digest(self.operands_at(pattern, at).iter().filter_map(|part| match pattern[part.start] {
+            Pattern::Op(_, ty) | Pattern::Constant(_, ty, _) => Some(ty),
+            Pattern::Operand(_, param) | Pattern::Same(param) => bound(param),
+        }))
     }
 
     /// A rule's bucket and its entry there.
@@ -338,7 +359,7 @@ impl<'a> TableBuilder<'a> {
             Pattern::Op(op, ty) | Pattern::Constant(op, ty, _) => (op.index(), ty),
             Pattern::Operand(operand, _) => {
                 let Operand { ty, slot, .. } = self.operands[operand.index()];
-                return Some((self.operators.len() * self.types.len() + ty.index(), Candidate(id, slot, OpId(0))));
+                return Some((self.operators.len() * self.types.len() + ty.index(), Candidate(id, slot, OpId(0), 0)));
             }
             Pattern::Same(_) => return None,
         };
@@ -348,6 +369,6 @@ impl<'a> TableBuilder<'a> {
             _ => None,
         });
         let (position, op) = inner.unwrap_or((Candidate::ANYWHERE, OpId(0)));
-        Some((row * self.types.len() + ty.index(), Candidate(id, position, op)))
+        Some((row * self.types.len() + ty.index(), Candidate(id, position, op, self.digest_at(pattern, 0))))
     }
 }

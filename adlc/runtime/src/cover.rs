@@ -35,6 +35,13 @@ pub(crate) struct Covers {
 }
 
 impl Covers {
+    /// With room for what a first function needs.
+    pub fn new() -> Self {
+        let mut covers = Self { covers: Vec::with_capacity(200), plans: Vec::with_capacity(200), ..Self::default() };
+        covers.numbers.reserve(200);
+        covers
+    }
+
     pub fn number(&mut self, cover: Cover) -> CoverId {
         *self.numbers.entry(cover).or_insert_with_key(|cover| {
             self.covers.push(cover.clone());

@@ -182,7 +182,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The same for a chain rule, unless the node is not its operand.
-    fn chain(&self, tree: &Tree, Candidate(id, from, _): Candidate) -> Option<Result<u32, String>> {
+    fn chain(&self, tree: &Tree, Candidate(id, from, ..): Candidate) -> Option<Result<u32, String>> {
         let (tables, labels) = (self.matcher.tables, &self.forest.memo.labels[tree.labelling.labels as usize..]);
         let (rule, source) = (tables.rule(id), labels[usize::from(from)]);
         source.exists().then(|| match self.forest.chain_passes(tables, tree, rule, labels) {

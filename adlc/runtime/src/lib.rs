@@ -56,6 +56,7 @@ mod cover;
 mod explain;
 mod ir;
 mod label;
+mod learn;
 mod matcher;
 mod memo;
 mod pipeline;

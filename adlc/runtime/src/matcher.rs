@@ -104,9 +104,9 @@ impl<'a> Matcher<'a> {
     }
 
     fn label_operator(&self, op: OpId, ty: TypeId, operands: &[TypeId], labels: &mut [Label]) -> bool {
-        let mut found = 0u128;
-        for &Candidate(id, position, _) in self.tables.candidates_for(op, ty) {
-            if position != Candidate::ANYWHERE {
+        let (mut found, own_types) = (0u128, Candidate::digest(operands.iter().copied()));
+        for &Candidate(id, position, _, types) in self.tables.candidates_for(op, ty) {
+            if types != own_types || position != Candidate::ANYWHERE {
                 continue;
             }
             let rule = self.tables.rule(id);
@@ -168,7 +168,7 @@ impl<'a> Matcher<'a> {
         let chains = self.tables.chains_for(ty);
         while changed != 0 {
             let sources = std::mem::take(&mut changed);
-            for &Candidate(id, from, _) in chains {
+            for &Candidate(id, from, ..) in chains {
                 if sources >> from & 1 == 0 {
                     continue;
                 }

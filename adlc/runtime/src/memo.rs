@@ -72,9 +72,9 @@ impl Shape {
 pub(crate) struct Labelling {
     /// Where their labels start in [`Memo::labels`]. This is also their state, to most users.
     pub labels: u32,
-    /// Their state to the users whose patterns reach into them.
+    /// Their state to the users whose patterns reach into them, or [`Labelling::UNEXAMINED`].
     pub inner_state: u32,
-    /// Has [`Labelling::bit`] of those users' operators.
+    /// Has [`Labelling::bit`] of those users' operators, and of more while unexamined.
     pub reached_by: u32,
     /// How they get into a register, or are performed, and what that costs beyond their cheapest label.
     pub cover: CoverId,
@@ -82,6 +82,9 @@ pub(crate) struct Labelling {
 }
 
 impl Labelling {
+    /// Most nodes never have a user that could reach into them, so their inner state is made on demand.
+    pub const UNEXAMINED: u32 = 1 << 31;
+
     /// Operators that share a bit only make more states.
     #[inline]
     pub fn bit(user: OpId) -> u32 {
@@ -108,9 +111,12 @@ pub(crate) struct Transition {
     pub labelling: Labelling,
     /// The least cost of a node, less those of the operands that it owns.
     pub offset: i64,
-    /// Its row of [`Memo::provisos`], or past their end if it holds of every node of its shape.
+    /// Its row of [`Memo::provisos`], or [`NO_PROVISO`].
     proviso: u32,
 }
+
+/// That of a transition that holds of every node of its shape.
+const NO_PROVISO: u32 = u32::MAX;
 
 /// When a transition holds.
 #[derive(Clone, Copy, Debug)]
@@ -141,6 +147,15 @@ impl Memo {
     /// The transitions and labels that are kept from one function to the next: a few megabytes.
     const MAX_KEPT: usize = 1 << 15;
 
+    /// With room for what a first function needs.
+    pub fn new() -> Self {
+        let mut memo = Self::default();
+        memo.transitions.reserve(100);
+        memo.states.reserve(100);
+        memo.labels.reserve(1000);
+        memo
+    }
+
     pub fn is_large(&self) -> bool {
         self.transitions.len() + self.conditions.len() + self.labels.len() / 4 > Self::MAX_KEPT
     }
@@ -163,29 +178,34 @@ impl Memo {
     /// Adds a transition that holds where the conditions from `first` on end as they did.
     pub fn insert(&mut self, shape: Shape, labelling: Labelling, offset: i64, first: usize) {
         let conditions = Span(first as u32, (self.conditions.len() - first) as u32);
-        let proviso = if conditions.1 == 0 { u32::MAX } else { self.provisos.len() as u32 };
+        let proviso = if conditions.1 == 0 { NO_PROVISO } else { self.provisos.len() as u32 };
         let earlier = self.transitions.insert(shape, Transition { labelling, offset, proviso });
         if conditions.1 > 0 {
             self.provisos.push(Proviso { conditions, earlier });
         }
     }
 
+    /// Replaces the labelling of a shape, if it holds of all its nodes.
+    pub fn refine(&mut self, shape: &Shape, labelling: Labelling) {
+        if let Some(transition) = self.transitions.get_mut(shape).filter(|known| known.proviso == NO_PROVISO) {
+            transition.labelling = labelling;
+        }
+    }
+
     /// The state of these labels, whose costs are counted from `least`. It uses `words` for scratch.
     pub fn state(&mut self, ty: TypeId, labels: &[Label], least: u32, words: &mut Vec<u32>) -> u32 {
-        let relative = |(slot, &label): (usize, &Label)| match label.exists() {
-            true if slot == 0 => Label { cost: label.cost - least, ..Label::NONE },
-            true => Label { cost: label.cost - least, ..label },
-            false => label,
-        };
-        let labels = labels.iter().enumerate().map(relative);
         words.clear();
         words.push(ty.0.into());
-        labels.clone().filter(Label::exists).for_each(|label| words.extend([label.cost, label.cover.0]));
+        for (slot, label) in labels.iter().enumerate().filter(|(_, label)| label.exists()) {
+            words.extend([label.cost - least, if slot == 0 { CoverId::NONE.0 } else { label.cover.0 }]);
+        }
         self.states.get(&words[..]).copied().unwrap_or_else(|| {
-            let start = self.labels.len() as u32;
-            self.labels.extend(labels);
-            self.states.insert(words[..].into(), start);
-            start
+            let start = self.labels.len();
+            self.labels.extend_from_slice(labels);
+            self.labels[start] = Label { cost: labels[0].cost, ..Label::NONE };
+            self.labels[start..].iter_mut().filter(|label| label.exists()).for_each(|label| label.cost -= least);
+            self.states.insert(words[..].into(), start as u32);
+            start as u32
         })
     }
 

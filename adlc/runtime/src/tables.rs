@@ -327,15 +327,22 @@ pub enum Argument {
     Fresh,
 }
 
-/// A rule in the index, with a quick way to pass over it: unless the position is [`Candidate::ANYWHERE`], the
-/// node's operand at that position has that operator. A chain rule has the slot of its operand in place of a position.
-/// For a fragment, see [`Tables::fragments_for`].
+/// A rule in the index, with two quick ways to pass over it. Unless the position is [`Candidate::ANYWHERE`], the
+/// node's operand at that position has that operator; and the last field is the [`Candidate::digest`] of its operands.
+///
+/// A chain rule has the slot of its operand in place of a position. For a fragment, see [`Tables::fragments_for`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Candidate(pub RuleId, pub u8, pub OpId);
+pub struct Candidate(pub RuleId, pub u8, pub OpId, pub u8);
 
 impl Candidate {
     /// The position of a candidate that asks for no operator.
     pub const ANYWHERE: u8 = u8::MAX;
+
+    /// A number that is the same for operands of the same types, in any order.
+    #[inline]
+    pub fn digest(types: impl Iterator<Item = TypeId>) -> u8 {
+        types.fold(0, |sum, ty| sum.wrapping_add(ty.0 as u8))
+    }
 }
 
 /// A whole description. [`crate::TableBuilder`] lays one out, and the generator prints it as a `static`.

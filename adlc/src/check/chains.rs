@@ -11,7 +11,7 @@ pub(super) fn check(description: &Description, tables: &Tables<'_>, diagnostics:
         let chains = tables.chains_for(TypeId(ty.0));
         // For each slot, a bit for each slot that free chain rules make of it.
         let mut reach: [u128; MAX_SLOTS] = std::array::from_fn(|slot| 1 << slot);
-        for (position, &Candidate(id, from, _)) in chains.iter().enumerate() {
+        for (position, &Candidate(id, from, ..)) in chains.iter().enumerate() {
             let (rule, to) = (&description.rules[id.index()], usize::from(tables.rule(id).slot));
             let error =
                 |message: &str| Diagnostic::error("chain-cycle", rule.span, format!("`{}` {message}", rule.name));
@@ -19,7 +19,7 @@ pub(super) fn check(description: &Description, tables: &Tables<'_>, diagnostics:
                 let help = "the register allocator makes its own moves; match an operator, or drop `match` and use it in an `expand`";
                 diagnostics.push(error("turns a register into a register, so it is never chosen").help(help));
             } else if rule.cost == 0 && reach[to] >> from & 1 == 1 {
-                let leads_back = |&&Candidate(other, start, _): &&Candidate| {
+                let leads_back = |&&Candidate(other, start, ..): &&Candidate| {
                     let other = tables.rule(other);
                     other.cost == 0 && usize::from(start) == to && reach[usize::from(other.slot)] >> from & 1 == 1
                 };
