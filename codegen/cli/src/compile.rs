@@ -3,9 +3,12 @@
 use crate::failure::{Failure, Result};
 use crate::header::Header;
 use crate::output;
-use crate::session::{self, Session, full_name};
+use crate::session::{self, Session, full_name, print_traces};
 use adlc_codegen::{Compiler, ObjectFile};
-use std::collections::HashMap;
+use adlc_ir::Function;
+use adlc_java::Method;
+use std::cell::RefCell;
+use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -29,11 +32,11 @@ pub fn compile(arguments: &Arguments) -> Result<()> {
     let session = Session::open(&arguments.input)?;
     let mut compiler = Compiler::new(session.target.clone());
     let (mut object, mut header) = (ObjectFile::new(), arguments.header.as_ref().map(|_| Header::default()));
-    let mut owners = HashMap::new();
-    session.for_each(|method, function| {
-        if method.is_overloaded_helper() && !session.names_methods() {
+    let (mut owners, pending, mut refusal) = (HashMap::new(), RefCell::new(VecDeque::new()), None);
+    let mut admit = |(method, function): (_, Function)| {
+        if Method::is_overloaded_helper(method) && !session.names_methods() {
             session.skip(method, method.pos(), "an overloaded helper is inlined, but gets no symbol of its own");
-            return Ok(());
+            return Ok(None);
         }
         if let Some(first) = owners.insert(function.name.clone(), method.pos()) {
             let labels = [(method.pos(), "rename this one".into()), (first, "or this one".into())];
@@ -43,8 +46,18 @@ pub fn compile(arguments: &Arguments) -> Result<()> {
         if let Some(header) = &mut header {
             header.declare(&full_name(method), &function);
         }
-        Ok(object.add(&session.compile(&mut compiler, method, function, &session.options)?)?)
-    })?;
+        pending.borrow_mut().push_back(method);
+        Ok(Some(function))
+    };
+    let admitted = session.functions()?.map(|lowered| lowered.and_then(&mut admit));
+    let functions = admitted.map_while(|function| function.map_err(|failure| refusal = Some(failure)).ok()).flatten();
+    for compiled in compiler.compile_all(functions, &session.options) {
+        let method = pending.borrow_mut().pop_front().expect("each function is of a method");
+        let compiled = compiled.map_err(|error| session.failed(method, error))?;
+        print_traces(method, &compiled);
+        object.add(&compiled)?;
+    }
+    refusal.map_or(Ok(()), Err)?;
     if owners.is_empty() {
         return Err(session.nothing_to_compile());
     }

@@ -108,24 +108,25 @@ impl<'a> Session<'a> {
         Ok(self.program.methods().filter(|&method| names.is_empty() || names.iter().any(|name| is_named(method, name))))
     }
 
-    /// Hands each chosen method of the subset to `visit`, and tells of the others.
-    pub fn for_each(&self, mut visit: impl FnMut(Method, Function) -> Result<()>) -> Result<()> {
-        let mut is_empty = true;
-        for method in self.methods()? {
-            match method.lower() {
-                Ok(function) => {
-                    is_empty = false;
-                    visit(method, function)?;
-                }
-                Err(why) if self.names_methods() => {
-                    return Err(self
-                        .source
-                        .error(why.pos, format!("cannot compile {}: {}", full_name(method), why.message)));
-                }
-                Err(why) => self.skip(method, why.pos, &why.message),
+    /// Each chosen method of the subset with its function, as it is needed. It tells of the others on the way.
+    pub fn functions(&self) -> Result<impl Iterator<Item = Result<(Method<'_>, Function)>>> {
+        Ok(self.methods()?.filter_map(|method| match method.lower() {
+            Ok(function) => Some(Ok((method, function))),
+            Err(why) if self.names_methods() => {
+                Some(Err(self.source.error(why.pos, format!("cannot compile {}: {}", full_name(method), why.message))))
             }
-        }
-        if is_empty { Err(self.nothing_to_compile()) } else { Ok(()) }
+            Err(why) => {
+                self.skip(method, why.pos, &why.message);
+                None
+            }
+        }))
+    }
+
+    /// Hands each of [`Session::functions`] to `visit`.
+    pub fn for_each(&self, mut visit: impl FnMut(Method, Function) -> Result<()>) -> Result<()> {
+        let mut functions = self.functions()?.peekable();
+        functions.peek().ok_or_else(|| self.nothing_to_compile())?;
+        functions.try_for_each(|lowered| lowered.and_then(|(method, function)| visit(method, function)))
     }
 
     pub fn names_methods(&self) -> bool {

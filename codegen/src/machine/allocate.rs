@@ -1,91 +1,91 @@
 //! Register allocation by regalloc2, and what later phases ask of its result.
 
 use regalloc2::checker::Checker;
-use regalloc2::{Allocation, Ctx, Edit, Inst, Output, ProgPoint, RegallocOptions};
+use regalloc2::{Allocation, Ctx, Edit, Function, Inst, Output, ProgPoint, RegallocOptions};
 
-use super::code::{Code, Instruction};
-use super::flow::Flow;
-use super::group::Groups;
+use super::code::Instruction;
+use super::group::{Given, Groups};
 use super::moves::{Move, Moves};
 use super::pin::pinned_arguments;
-use super::registers::{GENERAL, Registers};
-use super::shape::Shape;
+use super::registers::GENERAL;
 
 #[derive(Default)]
 pub struct Allocator {
     groups: Groups,
     context: Ctx,
-    /// By row of [`Code::operands`].
+}
+
+#[derive(Default)]
+pub struct Allocated {
+    /// By operand of the code.
     places: Vec<Allocation>,
     pub moves: Moves,
+    pub spill_slots: u32,
 }
 
 impl Allocator {
     /// With `verify`, regalloc2's checkers examine the input and the result.
-    pub fn run(
-        &mut self,
-        flow: &Flow,
-        shape: &Shape,
-        code: &Code,
-        registers: &Registers,
-        verify: bool,
-    ) -> Result<(), String> {
-        let (pinned, mut env) = (pinned_arguments(code, shape), registers.env.clone());
+    pub fn run(&mut self, given: Given, verify: bool, out: &mut Allocated) -> Result<(), String> {
+        let (pinned, mut env) = (pinned_arguments(given.code, given.shape), given.registers.env.clone());
         pinned.iter().for_each(|&(_, register)| env.preferred_regs_by_class[GENERAL as usize].remove(register));
-        self.groups.run(code, shape, registers, &pinned);
+        self.groups.run(given, &pinned, true);
         let options = RegallocOptions { validate_ssa: verify, ..RegallocOptions::default() };
-        if let Err(error) = regalloc2::run_with_ctx(&self.groups.code, &env, &options, &mut self.context) {
+        if let Err(error) = regalloc2::run_with_ctx(&self.groups.problem, &env, &options, &mut self.context) {
             // A failed run may keep references into the context's arena.
             self.context = Ctx::default();
             return Err(format!("register allocation failed: {error}"));
         }
-        self.ungroup();
+        self.ungroup(out);
         if verify {
-            self.check(code, registers)?;
+            self.check(given, out)?;
         }
-        let has_spills = self.spill_slots() > 0;
-        self.moves.prune(flow, code, &self.places, has_spills);
+        out.moves.prune(given.flow, given.code, &out.places, out.spill_slots > 0);
         Ok(())
     }
 
     /// Turns the places and moves of the groups into those of their instructions.
-    fn ungroup(&mut self) {
-        let (groups, output, moves) = (&self.groups, &self.context.output, &mut self.moves.moves);
+    fn ungroup(&self, out: &mut Allocated) {
+        let (groups, output, moves) = (&self.groups, &self.context.output, &mut out.moves.moves);
         let place = |holder| Groups::place(output, holder);
-        self.places.clear();
-        self.places.extend(groups.holders.iter().copied().map(place));
+        out.spill_slots = output.num_spillslots as u32;
+        out.places.clear();
+        out.places.extend(groups.holders.iter().copied().map(place));
 
-        let mut copies =
-            groups.copies.iter().map(|copy| Move::new(copy.before, place(copy.from), place(copy.to))).peekable();
+        let copies = groups.copies.iter().map(|copy| Move::new(copy.before, place(copy.from), place(copy.to)));
+        let mut copies = copies.peekable();
         moves.clear();
         for &(point, Edit::Move { from, to }) in &output.edits {
-            let before = groups.starts[point.inst().index() + usize::from(point != ProgPoint::before(point.inst()))];
+            let following = point.inst().index() + usize::from(point != ProgPoint::before(point.inst()));
+            let before = groups.problem.groups[following].start;
             moves.extend(std::iter::from_fn(|| copies.next_if(|copy| copy.before < before)));
             moves.push(Move::new(before, from, to));
         }
         moves.extend(copies);
     }
 
-    /// Checks the result against the instructions themselves, and so checks their grouping too.
-    fn check(&self, code: &Code, registers: &Registers) -> Result<(), String> {
-        let mut output = Output { num_spillslots: self.context.output.num_spillslots, ..Output::default() };
-        for instruction in &code.instructions {
-            output.inst_alloc_offsets.push(output.allocs.len() as u32);
-            output.allocs.extend_from_slice(self.operands(instruction));
+    /// Checks the result against the instructions one by one, and so checks their grouping too.
+    fn check(&mut self, given: Given, allocated: &Allocated) -> Result<(), String> {
+        self.groups.run(given, &[], false);
+        let Groups { problem, holders, .. } = &self.groups;
+        let mut output = Output { num_spillslots: allocated.spill_slots as usize, ..Output::default() };
+        output.allocs.resize(holders.len(), Allocation::none());
+        holders.iter().zip(&allocated.places).for_each(|(&holder, &place)| output.allocs[holder as usize] = place);
+        let mut offset = 0;
+        for instruction in 0..problem.num_insts() {
+            output.inst_alloc_offsets.push(offset);
+            offset += problem.inst_operands(Inst::new(instruction)).len() as u32;
         }
         let edit = |&Move { before, from, to, .. }| (ProgPoint::before(Inst(before)), Edit::Move { from, to });
-        output.edits.extend(self.moves.moves.iter().map(edit));
-        let mut checker = Checker::new(code, &registers.env);
+        output.edits.extend(allocated.moves.moves.iter().map(edit));
+        let mut checker = Checker::new(problem, &given.registers.env);
         checker.prepare(&output);
         checker.run().map_err(|errors| format!("the register allocation is wrong: {errors:?}"))
     }
+}
 
+impl Allocated {
     /// Where each operand of an instruction is.
     pub fn operands(&self, instruction: &Instruction) -> &[Allocation] {
         instruction.operands.of(&self.places)
-    }
-
-    pub fn spill_slots(&self) -> u32 {
-        self.context.output.num_spillslots as u32
     }
 }

@@ -1,9 +1,42 @@
-//! The selected instructions over virtual registers, in the form that regalloc2 reads.
+//! The selected instructions over virtual registers.
 
-use regalloc2::{Block, Inst, InstRange, Operand, OperandKind, PRegSet, RegClass, VReg};
+use regalloc2::{PRegSet, RegClass};
 
 use super::flow::{BlockId, Rows};
 use super::select::Item;
+
+/// The number of a virtual register. They are numbered in the order of their definitions.
+pub type Virtual = u32;
+
+/// Where an operand may be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Demand {
+    /// In a register or a spill slot.
+    Anywhere,
+    Register,
+    /// In the register of this number.
+    Fixed(u8),
+    /// In a register whose number is less.
+    Below(u8),
+    /// In the register of the instruction's input at this position.
+    Over(u8),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Operand {
+    pub vreg: Virtual,
+    pub class: RegClass,
+    pub demand: Demand,
+    pub is_written: bool,
+    /// For a result, whether it is written before all inputs are read. For an input, whether it is read before that.
+    pub is_early: bool,
+}
+
+impl Operand {
+    pub fn input(vreg: Virtual, class: RegClass, demand: Demand) -> Operand {
+        Operand { vreg, class, demand, is_written: false, is_early: true }
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub enum Kind {
@@ -14,6 +47,16 @@ pub enum Kind {
     Return,
 }
 
+/// What an instruction needs of the registers. A simple one takes any, and clobbers none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Needs {
+    SimpleWithoutResult,
+    /// With the position of its only result.
+    Simple(u8),
+    #[default]
+    More,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction {
     pub kind: Kind,
@@ -21,23 +64,22 @@ pub struct Instruction {
     pub operands: Rows,
     /// A row of [`Code::clobbers`].
     pub clobbers: u32,
-    pub ends_block: bool,
+    pub needs: Needs,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct CodeBlock {
     pub instructions: Rows,
+    /// Those of all its instructions.
+    pub operands: Rows,
     /// The rows that the scheduler may reorder.
     pub free_order: Rows,
-    /// Rows of [`Code::edges`].
-    pub preds: Rows,
-    pub successors: Rows,
     /// Rows of [`Code::passed`]: the block's parameters, and the arguments of its jump.
     pub params: Rows,
     pub args: Rows,
     pub cold: bool,
-    /// Virtual registers are numbered in the order of their definitions. This is the first of its own.
-    pub first_vreg: u32,
+    /// The first of the virtual registers that it defines.
+    pub first_vreg: Virtual,
     /// The bits of the widest vector that one of its rules names.
     pub widest: u32,
 }
@@ -49,8 +91,7 @@ pub struct Code {
     pub operands: Vec<Operand>,
     /// The first is empty.
     pub clobbers: Vec<PRegSet>,
-    pub edges: Vec<Block>,
-    pub passed: Vec<VReg>,
+    pub passed: Vec<Virtual>,
     /// By virtual register: the last instruction that reads it.
     pub last_read: Vec<u32>,
     pub classes: Vec<RegClass>,
@@ -66,27 +107,24 @@ impl Code {
         self.blocks.clear();
         self.instructions.clear();
         self.operands.clear();
-        self.edges.clear();
         self.passed.clear();
         self.last_read.clear();
         self.classes.clear();
     }
 
     #[inline]
-    pub fn new_vreg(&mut self, class: RegClass) -> VReg {
+    pub fn new_vreg(&mut self, class: RegClass) -> Virtual {
         self.last_read.push(0);
         self.classes.push(class);
-        VReg::new(self.last_read.len() - 1, class)
+        self.last_read.len() as Virtual - 1
     }
 
     /// Brings [`Code::last_read`] up to date, after the instructions in `rows` have changed places.
     pub fn note_last_reads(&mut self, rows: Rows) {
         for (at, instruction) in (rows.start..).zip(rows.of(&self.instructions)) {
             for operand in instruction.operands.of(&self.operands) {
-                let last_read = &mut self.last_read[operand.vreg().vreg()];
-                if operand.kind() == OperandKind::Use && *last_read < rows.end {
-                    *last_read = at;
-                }
+                let last_read = &mut self.last_read[operand.vreg as usize];
+                *last_read = if !operand.is_written && *last_read < rows.end { at } else { *last_read };
             }
         }
     }
@@ -97,68 +135,5 @@ impl Code {
 
     pub fn operands_of(&self, instruction: &Instruction) -> &[Operand] {
         instruction.operands.of(&self.operands)
-    }
-}
-
-impl regalloc2::Function for Code {
-    fn num_insts(&self) -> usize {
-        self.instructions.len()
-    }
-
-    fn num_blocks(&self) -> usize {
-        self.blocks.len()
-    }
-
-    fn entry_block(&self) -> Block {
-        Block::new(0)
-    }
-
-    fn block_insns(&self, block: Block) -> InstRange {
-        let rows = self.blocks[block.index()].instructions;
-        InstRange::new(Inst(rows.start), Inst(rows.end))
-    }
-
-    fn block_succs(&self, block: Block) -> &[Block] {
-        self.blocks[block.index()].successors.of(&self.edges)
-    }
-
-    fn block_preds(&self, block: Block) -> &[Block] {
-        self.blocks[block.index()].preds.of(&self.edges)
-    }
-
-    fn block_params(&self, block: Block) -> &[VReg] {
-        self.blocks[block.index()].params.of(&self.passed)
-    }
-
-    fn is_ret(&self, inst: Inst) -> bool {
-        matches!(self.instructions[inst.index()].kind, Kind::Return)
-    }
-
-    fn is_branch(&self, inst: Inst) -> bool {
-        self.instructions[inst.index()].ends_block && !self.is_ret(inst)
-    }
-
-    fn branch_blockparams(&self, block: Block, _: Inst, _: usize) -> &[VReg] {
-        self.blocks[block.index()].args.of(&self.passed)
-    }
-
-    fn inst_operands(&self, inst: Inst) -> &[Operand] {
-        self.operands_of(&self.instructions[inst.index()])
-    }
-
-    fn inst_clobbers(&self, inst: Inst) -> PRegSet {
-        self.clobbers[self.instructions[inst.index()].clobbers as usize]
-    }
-
-    fn num_vregs(&self) -> usize {
-        self.last_read.len()
-    }
-
-    fn spillslot_size(&self, class: RegClass) -> usize {
-        if class == super::registers::VECTOR { (self.widest / 8 / SLOT_BYTES) as usize } else { 1 }
-    }
-
-    fn is_block_cold(&self, block: Block) -> bool {
-        self.blocks[block.index()].cold
     }
 }

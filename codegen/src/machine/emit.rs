@@ -5,7 +5,7 @@ use adlc_ir::{Op, Type};
 use adlc_runtime::{Binding, FormId, MAX_PARAMS, OperandKind, RuleId};
 use regalloc2::{Allocation, PReg};
 
-use super::allocate::Allocator;
+use super::allocate::Allocated;
 use super::code::{Code, Kind, SLOT_BYTES};
 use super::convention::RESULTS;
 use super::flow::{BlockId, Exit, NONE, Rows};
@@ -57,7 +57,7 @@ pub struct Emitter<'a> {
     pub subject: Subject<'a>,
     pub selected: &'a Selected,
     pub code: &'a Code,
-    pub allocator: &'a Allocator,
+    pub allocated: &'a Allocated,
     pub framing: &'a Framing,
     pub layout: &'a Layout,
     pub assembler: &'a mut Assembler,
@@ -101,10 +101,10 @@ impl Emitter<'_> {
         }
         let exit = self.subject.flow.block(block).exit;
         for at in rows.start..rows.end {
-            self.moves(self.allocator.moves.before(Rows { start: at, end: at + 1 }), state);
+            self.moves(self.allocated.moves.before(Rows { start: at, end: at + 1 }), state);
             let Kind::Selected(item) = self.code.instructions[at as usize].kind else { continue };
             let (places, rest) =
-                (self.allocator.operands(&self.code.instructions[at as usize]), Rows { start: at + 1, end: rows.end });
+                (self.allocated.operands(&self.code.instructions[at as usize]), Rows { start: at + 1, end: rows.end });
             let label = match (item.purpose, exit) {
                 (Purpose::Check { status, index }, _) => {
                     let index = places.last().copied().filter(|_| index != NONE);
@@ -114,7 +114,7 @@ impl Emitter<'_> {
                     return self.branch(block, item.instruction, [taken, next], state, following);
                 }
                 (Purpose::Leave, Exit::Branch { taken, .. }) => {
-                    let is_direct = self.allocator.moves.needed_by(rest, taken).is_empty();
+                    let is_direct = self.allocated.moves.needed_by(rest, taken).is_empty();
                     let stub = Stub::CatchUp { skipped: rest, to: taken };
                     Some(if is_direct {
                         label_of(self.layout.spot(taken).destination)
@@ -218,7 +218,7 @@ impl Emitter<'_> {
                 self.leave(state);
             }
             Stub::CatchUp { skipped, to } => {
-                self.moves(&self.allocator.moves.needed_by(skipped, to), state);
+                self.moves(&self.allocated.moves.needed_by(skipped, to), state);
                 self.jump(self.layout.spot(to).destination);
             }
         }

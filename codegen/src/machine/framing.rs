@@ -6,7 +6,7 @@
 use adlc_arch::Frame;
 use adlc_arch::convention::CALLEE_SAVED;
 
-use super::allocate::Allocator;
+use super::allocate::Allocated;
 use super::code::{Code, SLOT_BYTES};
 use super::flow::{BlockId, Flow};
 use super::moves::{Move, set_of};
@@ -30,20 +30,20 @@ pub struct Framing {
 }
 
 impl Framing {
-    pub fn run(&mut self, flow: &Flow, code: &Code, allocator: &Allocator, stack_arguments: u32) {
-        let spill_bytes = allocator.spill_slots() * SLOT_BYTES;
+    pub fn run(&mut self, flow: &Flow, code: &Code, allocated: &Allocated, stack_arguments: u32) {
+        let spill_bytes = allocated.spill_slots * SLOT_BYTES;
         self.frame = Frame { spill_bytes, stack_arguments, ..Frame::default() };
         self.facts.clear();
         for block in &code.blocks {
             let (mut touched, mut spills) = (0, false);
-            for &Move { from, to, .. } in allocator.moves.before(block.instructions) {
+            for &Move { from, to, .. } in allocated.moves.before(block.instructions) {
                 touched |= set_of(from) | set_of(to);
                 spills |= from.is_stack() || to.is_stack();
                 if from.is_stack() && to.as_reg().is_some_and(|register| register.class() == VECTOR) {
                     self.frame.spill_alignment = code.widest / 8;
                 }
             }
-            for effect in block.instructions.of(&allocator.moves.effects) {
+            for effect in block.instructions.of(&allocated.moves.effects) {
                 touched |= effect.reads | effect.writes;
                 spills |= effect.reads_slot;
             }

@@ -1,6 +1,6 @@
 //! The order of the blocks in memory, once it is known which of them are empty.
 
-use super::allocate::Allocator;
+use super::allocate::Allocated;
 use super::code::Code;
 use super::flow::{BlockId, Exit, Flow, NONE};
 use super::framing::Framing;
@@ -40,13 +40,13 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn run(&mut self, flow: &Flow, shape: &Shape, code: &Code, allocator: &Allocator, framing: &Framing) {
+    pub fn run(&mut self, flow: &Flow, shape: &Shape, code: &Code, allocated: &Allocated, framing: &Framing) {
         let blank =
             Spot { destination: 0, starts_loop: false, size: 0, size_to_return: NONE, section: Section::default() };
         refill(&mut self.spots, flow.blocks.len(), blank);
         for (id, block) in flow.blocks.iter().enumerate().rev() {
             let (this, rows) = (id as BlockId, code.blocks[id].instructions);
-            let size = rows.end - rows.start - 1 + allocator.moves.before(rows).len() as u32;
+            let size = rows.end - rows.start - 1 + allocated.moves.before(rows).len() as u32;
             let mut spot = Spot { destination: this, size, ..blank };
             match block.exit {
                 Exit::Return { .. } => spot.size_to_return = size,

@@ -2,14 +2,14 @@
 
 use adlc_ir::Op;
 use adlc_runtime::{Binding, FormId, MAX_PARAMS, NodeId, Reg};
-use regalloc2::{Block, Operand, OperandConstraint, OperandKind as Access, OperandPos, PReg, PRegSet, RegClass, VReg};
+use regalloc2::{PRegSet, RegClass};
 use rustc_hash::FxHashMap;
 
-use super::code::{Code, CodeBlock, Instruction, Kind};
+use super::code::{Code, CodeBlock, Demand, Instruction, Kind, Needs, Operand, Virtual};
 use super::convention::RESULTS;
 use super::flow::{BlockId, Exit, NONE, Rows};
 use super::graph::Node;
-use super::recipe::{Blank, Recipe, Tie};
+use super::recipe::{Recipe, Tie};
 use super::registers::{self, GENERAL, Registers};
 use super::select::{Item, Purpose, Selected, Subject, refill};
 
@@ -30,7 +30,7 @@ pub fn stack_word(register: Reg, nodes: &[Node]) -> Option<u32> {
 #[derive(Default)]
 pub struct Lowering {
     /// By placed node, and then by temporary.
-    vregs: Vec<VReg>,
+    vregs: Vec<Virtual>,
     recipes: FxHashMap<FormId, Recipe>,
 }
 
@@ -38,7 +38,7 @@ impl Lowering {
     pub fn run(&mut self, subject: Subject, selected: &Selected, registers: &Registers, code: &mut Code) {
         code.clear();
         refill(&mut code.clobbers, 1, PRegSet::empty());
-        refill(&mut self.vregs, subject.nodes.len() + selected.selection.temps as usize, VReg::invalid());
+        refill(&mut self.vregs, subject.nodes.len() + selected.selection.temps as usize, NONE);
 
         let mut lowerer = Lowerer { subject, selected, registers, code, vregs: &mut self.vregs, widest: 0 };
         lowerer.entry();
@@ -52,7 +52,7 @@ struct Lowerer<'a> {
     selected: &'a Selected,
     registers: &'a Registers,
     code: &'a mut Code,
-    vregs: &'a mut [VReg],
+    vregs: &'a mut [Virtual],
     /// See [`CodeBlock::widest`].
     widest: u32,
 }
@@ -63,10 +63,11 @@ impl Lowerer<'_> {
             if node.op == Op::Argument && node.stack_word().is_none() {
                 let class = registers::class_of(node.ty);
                 let vreg = self.define(Reg::Node(NodeId(id as u32)), class);
-                self.code.operands.push(Operand::reg_fixed_def(vreg, PReg::new(node.imm as usize, class)));
+                let demand = Demand::Fixed(node.imm as u8);
+                self.code.operands.push(Operand { vreg, class, demand, is_written: true, is_early: false });
             }
         }
-        self.push(Kind::Entry, 0, 0);
+        self.push(Kind::Entry, 0, 0, Needs::More);
     }
 
     fn block(&mut self, id: BlockId, recipes: &mut FxHashMap<FormId, Recipe>) {
@@ -82,7 +83,7 @@ impl Lowerer<'_> {
         }
         lowered.params = Rows::since(start, &self.code.passed);
 
-        let first = self.code.instructions.len();
+        let (first, first_operand) = (self.code.instructions.len(), self.code.operands.len());
         self.widest = 0;
         lowered.free_order = Rows::since(first, &self.code.instructions);
         for at in selected.items.range() {
@@ -99,30 +100,22 @@ impl Lowerer<'_> {
                     let vreg = self.read(node(site.node));
                     self.code.passed.push(vreg);
                 }
-                self.push(Kind::Jump, operands, 0);
+                self.push(Kind::Jump, operands, 0, Needs::More);
             }
             Exit::Return { results } => {
                 for (site, register) in results.of(&flow.uses).iter().zip(RESULTS) {
                     let vreg = self.read(node(site.node));
-                    self.code.operands.push(Operand::reg_fixed_use(vreg, PReg::new(register.into(), GENERAL)));
+                    self.code.operands.push(Operand::input(vreg, GENERAL, Demand::Fixed(register)));
                 }
-                self.push(Kind::Return, operands, 0);
+                self.push(Kind::Return, operands, 0, Needs::More);
             }
             Exit::Branch { .. } => {}
         }
-        self.code.instructions.last_mut().expect("every exit is an instruction").ends_block = true;
         lowered.args = Rows::since(start, &self.code.passed);
         lowered.instructions = Rows::since(if id == 0 { 0 } else { first }, &self.code.instructions);
-        lowered.preds = self.edges(block.preds.iter().copied());
-        lowered.successors = self.edges(block.exit.successors());
+        lowered.operands = Rows::since(first_operand, &self.code.operands);
         lowered.widest = self.widest;
         self.code.blocks.push(lowered);
-    }
-
-    fn edges(&mut self, blocks: impl Iterator<Item = BlockId>) -> Rows {
-        let start = self.code.edges.len();
-        self.code.edges.extend(blocks.map(Block));
-        Rows::since(start, &self.code.edges)
     }
 
     fn rename(&mut self, recipe: &Recipe, bindings: &[Binding]) {
@@ -150,24 +143,24 @@ impl Lowerer<'_> {
             *position = (self.code.operands.len() - start) as u8;
             if let Binding::Register(register) = *binding {
                 let vreg = if blank.is_written { self.define(register, blank.class) } else { self.read(register) };
-                self.code.operands.push(blank.with(vreg));
+                self.code.operands.push(Operand { vreg, ..*blank });
             } else if let Binding::Address(address) = binding {
                 let base = address.base.filter(|&base| stack_word(base, self.subject.nodes).is_none());
                 base.into_iter().chain(address.index).for_each(|register| {
                     let vreg = self.read(register);
-                    self.code.operands.push(Blank::address().with(vreg));
+                    self.code.operands.push(Operand::input(vreg, GENERAL, Demand::Register));
                 });
             }
         }
         for &Tie { written, input, early } in &recipe.ties {
-            let [written, input] = [written, input].map(|at| usize::from(positions[usize::from(at)]));
+            let [written, input] = [written, input].map(|at| positions[usize::from(at)]);
             tie(&mut self.code.operands[start..], written, input, early);
         }
         if let Purpose::Check { index, .. } = item.purpose
             && index != NONE
         {
             let vreg = self.read(node(index));
-            self.code.operands.push(Operand::any_use(vreg));
+            self.code.operands.push(Operand::input(vreg, GENERAL, Demand::Anywhere));
         }
         let mut row = 0;
         if let Some(clobbers) = &recipe.clobbers {
@@ -175,7 +168,11 @@ impl Lowerer<'_> {
             self.code.clobbers.push(**clobbers);
         }
         self.widest = self.widest.max(recipe.widest);
-        self.push(Kind::Selected(*item), start, row);
+        let needs = match recipe.needs {
+            Needs::Simple(param) => Needs::Simple(positions[usize::from(param)]),
+            needs => needs,
+        };
+        self.push(Kind::Selected(*item), start, row, needs);
     }
 
     fn slot(&self, register: Reg) -> usize {
@@ -187,55 +184,45 @@ impl Lowerer<'_> {
 
     /// A node that has no register of its own is read from its holder's.
     #[inline(always)]
-    fn vreg(&self, register: Reg) -> VReg {
+    fn vreg(&self, register: Reg) -> Virtual {
         let (Subject { folding, nodes, .. }, slot) = (self.subject, self.slot(register));
         let own = self.vregs[slot];
-        if own == VReg::invalid() { self.vregs[folding.holder(nodes, slot as u32) as usize] } else { own }
+        if own == NONE { self.vregs[folding.holder(nodes, slot as u32) as usize] } else { own }
     }
 
     #[inline(always)]
-    fn read(&mut self, register: Reg) -> VReg {
+    fn read(&mut self, register: Reg) -> Virtual {
         let vreg = self.vreg(register);
-        self.code.last_read[vreg.vreg()] = self.code.instructions.len() as u32;
+        self.code.last_read[vreg as usize] = self.code.instructions.len() as u32;
         vreg
     }
 
     #[inline(always)]
-    fn define(&mut self, register: Reg, class: RegClass) -> VReg {
+    fn define(&mut self, register: Reg, class: RegClass) -> Virtual {
         let vreg = self.code.new_vreg(class);
         self.vregs[self.slot(register)] = vreg;
         vreg
     }
 
-    fn push(&mut self, kind: Kind, first_operand: usize, clobbers: u32) {
+    fn push(&mut self, kind: Kind, first_operand: usize, clobbers: u32, needs: Needs) {
         let operands = Rows::since(first_operand, &self.code.operands);
-        self.code.instructions.push(Instruction { kind, operands, clobbers, ends_block: false });
+        self.code.instructions.push(Instruction { kind, operands, clobbers, needs });
     }
 }
 
 /// Gives operand `written` the register of operand `input`. If it is written `early`, no other input may share that.
-fn tie(operands: &mut [Operand], written: usize, input: usize, early: bool) {
-    let with = |operand: Operand, constraint| Operand::new(operand.vreg(), constraint, operand.kind(), operand.pos());
-    let fixed = match (operands[written].constraint(), operands[input].constraint()) {
-        (OperandConstraint::FixedReg(only), _) | (_, OperandConstraint::FixedReg(only)) => Some(only),
+fn tie(operands: &mut [Operand], written: u8, input: u8, early: bool) {
+    let (over, [written, input]) = (Demand::Over(input), [written, input].map(usize::from));
+    let fixed = match (operands[written].demand, operands[input].demand) {
+        (Demand::Fixed(only), _) | (_, Demand::Fixed(only)) => Some(Demand::Fixed(only)),
         // regalloc2 cannot limit an operand that it reuses.
-        (OperandConstraint::Limit(limit), _) | (_, OperandConstraint::Limit(limit)) => {
-            Some(PReg::new(limit - 1, operands[input].class()))
-        }
+        (Demand::Below(limit), _) | (_, Demand::Below(limit)) => Some(Demand::Fixed(limit - 1)),
         _ => None,
     };
-    operands[written] =
-        with(operands[written], fixed.map_or(OperandConstraint::Reuse(input), OperandConstraint::FixedReg));
-    if let Some(only) = fixed {
-        operands[input] = with(operands[input], OperandConstraint::FixedReg(only));
-    }
-    if !early {
-        return;
-    }
-    let tied = operands[input].vreg();
-    for (at, other) in operands.iter_mut().enumerate() {
-        if at != input && other.kind() == Access::Use && other.vreg() == tied {
-            *other = Operand::new(tied, other.constraint(), Access::Use, OperandPos::Late);
-        }
+    operands[written].demand = fixed.unwrap_or(over);
+    operands[input].demand = fixed.unwrap_or(operands[input].demand);
+    let tied = operands[input].vreg;
+    for (at, other) in operands.iter_mut().enumerate().filter(|_| early) {
+        other.is_early &= at == input || other.vreg != tied;
     }
 }

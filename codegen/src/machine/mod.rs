@@ -17,6 +17,7 @@ mod moves;
 mod pin;
 mod place;
 mod predict;
+mod problem;
 mod recipe;
 mod registers;
 mod report;
@@ -28,12 +29,24 @@ mod tests;
 
 use adlc_arch::{Assembler, Target};
 use adlc_ir::Function;
-use adlc_runtime::OpId;
+use adlc_runtime::{OpId, Selector};
 
 use crate::{Compiled, Error, Options, Phase, Trace};
 
-/// The passes, each with the buffers that it keeps from one function to the next.
+/// A function on its way through the back end.
+pub struct Job {
+    pub function: Function,
+    pub compiled: Compiled,
+}
+
 pub struct Backend {
+    tools: Tools,
+    /// One for each function of the largest batch so far.
+    states: Vec<State>,
+}
+
+/// The passes, with the buffers and the knowledge that they keep from one function to the next.
+struct Tools {
     registers: registers::Registers,
     branches: Option<[OpId; 2]>,
     assembler: Assembler,
@@ -42,16 +55,11 @@ pub struct Backend {
 
 #[derive(Default)]
 struct Passes {
-    convention: convention::Convention,
     flattener: flatten::Flattener,
-    flow: flow::Flow,
-    shape: shape::Shape,
     graph: graph::Graph,
     placement: place::Placement,
-    folding: folding::Folding,
-    selected: select::Selected,
+    selector: Selector,
     lowering: lower::Lowering,
-    code: code::Code,
     scheduling: schedule::Scheduling,
     allocator: allocate::Allocator,
     framing: framing::Framing,
@@ -59,61 +67,134 @@ struct Passes {
     buffers: emit::Buffers,
 }
 
+/// What each stage hands on to later ones about one function.
+#[derive(Default)]
+struct State {
+    placed: Placed,
+    selected: select::Selected,
+    code: code::Code,
+    allocated: allocate::Allocated,
+}
+
+#[derive(Default)]
+struct Placed {
+    convention: convention::Convention,
+    flow: flow::Flow,
+    shape: shape::Shape,
+    nodes: Vec<graph::Node>,
+    folding: folding::Folding,
+}
+
 impl Backend {
     pub fn new(target: &Target) -> Backend {
-        Backend {
+        let tools = Tools {
             registers: registers::Registers::new(target),
             branches: target.operator("BranchUnless").zip(target.operator("Branch")).map(Into::into),
             assembler: Assembler::new(target),
             passes: Passes::default(),
-        }
+        };
+        Backend { tools, states: Vec::new() }
     }
 
-    /// Fills in the code of `out`, and the listing and traces that `options` ask for.
-    pub fn generate(&mut self, function: &mut Function, options: &Options, out: &mut Compiled) -> Result<(), Error> {
-        let Backend { registers, branches, assembler, passes } = self;
-        let Passes { convention, flattener, flow, shape, graph, placement, folding, selected, .. } = passes;
-        let Passes { lowering, code, scheduling, allocator, framing, layout, buffers, .. } = passes;
-        let (target, entry) = (&out.target, options.entry);
-        let internal = |reason: String| Error::Internal { function: out.name.clone(), reason };
-        let branches = branches.ok_or_else(|| internal("the description has no branch operators".into()))?;
+    /// Fills in the code of each job that has not failed, and the listing and traces that `options` ask for.
+    pub fn generate(&mut self, jobs: &mut [Result<Job, Error>], options: &Options) {
+        if self.states.len() < jobs.len() {
+            self.states.resize_with(jobs.len(), State::default);
+        }
+        for stage in [Tools::place, Tools::select, Tools::allocate, Tools::emit] {
+            advance(jobs, |at, job| stage(&mut self.tools, &mut self.states[at], job, options));
+        }
+    }
+}
 
-        convention.assign(&function.signature, entry);
-        flattener.run(function, entry, flow);
+/// Takes each job that has not failed through one stage, whose code and tables stay in the processor's caches.
+pub fn advance(jobs: &mut [Result<Job, Error>], mut stage: impl FnMut(usize, &mut Job) -> Result<(), Error>) {
+    for (at, outcome) in jobs.iter_mut().enumerate() {
+        if let Some(error) = outcome.as_mut().ok().and_then(|job| stage(at, job).err()) {
+            *outcome = Err(error);
+        }
+    }
+}
+
+impl Job {
+    /// The error for a fault of the compiler's own.
+    pub fn internal(&self, reason: impl ToString) -> Error {
+        Error::Internal { function: self.compiled.name.clone(), reason: reason.to_string() }
+    }
+}
+
+impl Tools {
+    fn subject<'a>(&self, placed: &'a Placed, job: &'a Job) -> Result<select::Subject<'a>, Error> {
+        let (Placed { flow, shape, nodes, folding, .. }, Job { function, compiled }) = (placed, job);
+        let branches = self.branches.ok_or_else(|| job.internal("the description has no branch operators"))?;
+        Ok(select::Subject {
+            target: &compiled.target,
+            function,
+            entry: compiled.entry,
+            flow,
+            shape,
+            nodes,
+            folding,
+            branches,
+        })
+    }
+
+    fn place(&mut self, state: &mut State, Job { function, .. }: &mut Job, options: &Options) -> Result<(), Error> {
+        let Passes { flattener, graph, placement, .. } = &mut self.passes;
+        let Placed { convention, flow, shape, nodes, folding } = &mut state.placed;
+        convention.assign(&function.signature, options.entry);
+        flattener.run(function, options.entry, flow);
         shape.compute(flow);
         graph.build(function, convention, flow);
-        placement.run(graph, shape, flow, registers.counts[registers::VECTOR as usize]);
-        folding.run(&mut placement.nodes, flow, shape, function);
+        placement.run(graph, shape, flow, self.registers.counts[registers::VECTOR as usize]);
+        std::mem::swap(nodes, &mut placement.nodes);
+        folding.run(nodes, flow, shape, function);
+        Ok(())
+    }
 
-        let nodes = &placement.nodes;
-        let subject = select::Subject { target, function, entry, flow, shape, nodes, folding, branches };
-        selected.run(subject)?;
-        lowering.run(subject, selected, registers, code);
+    fn select(&mut self, state: &mut State, job: &mut Job, options: &Options) -> Result<(), Error> {
+        let State { placed, selected, code, .. } = state;
+        let (subject, mut traces) = (self.subject(placed, job)?, Vec::new());
+        let Passes { selector, lowering, scheduling, .. } = &mut self.passes;
+        selected.run(subject, selector)?;
+        lowering.run(subject, selected, &self.registers, code);
         if options.traces(Phase::Select) {
             let text = report::Reporter { subject, selected, code }.selection_trace();
-            out.traces.push(Trace { phase: Phase::Select, text });
+            traces.push(Trace { phase: Phase::Select, text });
         }
         scheduling.scheduled.clear();
         if options.schedule {
-            scheduling.run(target, registers, shape, &selected.selection, code);
+            scheduling.run(subject.target, &self.registers, subject.shape, &selected.selection, code);
         }
-        allocator.run(flow, shape, code, registers, options.verify).map_err(internal)?;
-
-        framing.run(flow, code, allocator, convention.stack_words);
-        layout.run(flow, shape, code, allocator, framing);
-        assembler.reset(options.listing);
-        emit::Emitter { subject, selected, code, allocator, framing, layout, assembler, buffers }.run();
-        let image = assembler.finish().map_err(|error| internal(error.to_string()))?;
-
-        let reporter = report::Reporter { subject, selected, code };
         if options.traces(Phase::Schedule) {
-            out.traces.push(Trace { phase: Phase::Schedule, text: reporter.schedule_trace(&scheduling.scheduled) });
+            let text = report::Reporter { subject, selected, code }.schedule_trace(&scheduling.scheduled);
+            traces.push(Trace { phase: Phase::Schedule, text });
         }
+        job.compiled.traces.append(&mut traces);
+        Ok(())
+    }
+
+    fn allocate(&mut self, state: &mut State, job: &mut Job, options: &Options) -> Result<(), Error> {
+        let State { placed: Placed { flow, shape, .. }, code, allocated, .. } = state;
+        let given = group::Given { flow, shape, code, registers: &self.registers };
+        self.passes.allocator.run(given, options.verify, allocated).map_err(|reason| job.internal(reason))
+    }
+
+    fn emit(&mut self, state: &mut State, job: &mut Job, options: &Options) -> Result<(), Error> {
+        let State { placed, selected, code, allocated } = &*state;
+        let subject = self.subject(placed, job)?;
+        let Tools { assembler, passes: Passes { framing, layout, buffers, .. }, .. } = self;
+        framing.run(subject.flow, code, allocated, placed.convention.stack_words);
+        layout.run(subject.flow, subject.shape, code, allocated, framing);
+        assembler.reset(options.listing);
+        emit::Emitter { subject, selected, code, allocated, framing, layout, assembler, buffers }.run();
+        let image = assembler.finish().map_err(|error| job.internal(error))?;
         if options.listing {
-            let (listing, loops) = reporter.listing(image.code(), assembler, layout, allocator);
-            (out.listing, out.loops) = (Some(listing), loops);
+            let (listing, loops) =
+                report::Reporter { subject, selected, code }.listing(image.code(), assembler, layout, allocated);
+            (job.compiled.listing, job.compiled.loops) = (Some(listing), loops);
         }
-        (out.bytes, out.code_size) = (image.bytes, image.code_size);
+        (job.compiled.bytes, job.compiled.code_size) = (image.bytes, image.code_size);
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 //! regalloc2 stores a value again each time it leaves a register, and carries it through registers that no instruction
 //! reads. It only notices within a block.
 
-use regalloc2::{Allocation, OperandKind, PReg};
+use regalloc2::{Allocation, PReg};
 use smallvec::SmallVec;
 
 use super::code::Code;
@@ -81,7 +81,7 @@ impl Moves {
                 effect.writes = clobbers.into_iter().fold(0, |set, register| set | 1 << bit(register));
             }
             for (operand, &place) in code.operands_of(instruction).iter().zip(instruction.operands.of(places)) {
-                let set = if operand.kind() == OperandKind::Def { &mut effect.writes } else { &mut effect.reads };
+                let set = if operand.is_written { &mut effect.writes } else { &mut effect.reads };
                 *set |= set_of(place);
                 effect.reads_slot |= place.is_stack();
             }

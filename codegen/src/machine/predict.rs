@@ -1,10 +1,10 @@
 //! What the pipeline model says of each finished loop.
 
 use adlc_runtime::{LoopBound, Timing};
-use regalloc2::{Operand, OperandKind, VReg};
 use rustc_hash::FxHashMap;
 
-use super::allocate::Allocator;
+use super::allocate::Allocated;
+use super::code::{Operand, Virtual};
 use super::flow::{BlockId, Exit};
 use super::report::Reporter;
 use super::schedule::timing;
@@ -13,22 +13,22 @@ use crate::LoopEstimate;
 
 /// The cycle in which each value of a chain is ready.
 #[derive(Default)]
-struct Ready(FxHashMap<VReg, u32>);
+struct Ready(FxHashMap<Virtual, u32>);
 
 impl Ready {
     /// When an instruction can start, if it depends on the chain.
     fn start(&self, operands: &[Operand]) -> Option<u32> {
-        operands.iter().filter_map(|operand| self.0.get(&operand.vreg()).copied()).max()
+        operands.iter().filter_map(|operand| self.0.get(&operand.vreg).copied()).max()
     }
 
     fn finish(&mut self, operands: &[Operand], done: u32) {
-        let results = operands.iter().filter(|operand| operand.kind() == OperandKind::Def);
-        self.0.extend(results.map(|result| (result.vreg(), done)));
+        let results = operands.iter().filter(|operand| operand.is_written);
+        self.0.extend(results.map(|result| (result.vreg, done)));
     }
 }
 
 impl Reporter<'_> {
-    pub fn estimate(&self, header: BlockId, label: String, allocator: &Allocator) -> LoopEstimate {
+    pub fn estimate(&self, header: BlockId, label: String, allocated: &Allocated) -> LoopEstimate {
         let Subject { target, flow, shape, .. } = self.subject;
         let in_loop = |&block: &BlockId| shape.header(block) == header && !flow.block(block).cold;
         let blocks: Vec<BlockId> = (header..=shape.last_block(header)).filter(in_loop).collect();
@@ -37,7 +37,7 @@ impl Reporter<'_> {
         let (mut instructions, mut bytes_moved, mut ready) = (0, 0, Ready::default());
         // Blocks that an iteration can skip add nothing to a lower bound.
         for &block in blocks.iter().filter(|&&block| shape.dominates(block, shape.last_block(header))) {
-            moves.instructions += allocator.moves.before(self.code.block(block).instructions).len() as u32;
+            moves.instructions += allocated.moves.before(self.code.block(block).instructions).len() as u32;
             for (instruction, item) in self.items(block) {
                 let (timing, operands) =
                     (timing(target, &self.selected.selection, item), self.code.operands_of(instruction));

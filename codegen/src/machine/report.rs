@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use adlc_arch::{Assembler, disassemble};
 
-use super::allocate::Allocator;
+use super::allocate::Allocated;
 use super::code::{Code, Instruction, Kind};
 use super::emit::label_of;
 use super::flow::{BlockId, NONE};
@@ -28,7 +28,7 @@ impl Reporter<'_> {
         machine_code: &[u8],
         assembler: &Assembler,
         layout: &Layout,
-        allocator: &Allocator,
+        allocated: &Allocated,
     ) -> (Listing, Vec<LoopEstimate>) {
         let Subject { target, function, flow, shape, nodes, .. } = self.subject;
         let decoded: Vec<_> = disassemble(machine_code).collect();
@@ -68,7 +68,7 @@ impl Reporter<'_> {
                 },
             });
         }
-        let estimate = |(header, offset)| self.estimate(header, names[&offset].clone(), allocator);
+        let estimate = |(header, offset)| self.estimate(header, names[&offset].clone(), allocated);
         (Listing { lines }, loops.into_iter().map(estimate).collect())
     }
 

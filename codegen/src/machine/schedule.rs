@@ -2,10 +2,9 @@
 
 use adlc_arch::Target;
 use adlc_runtime::{Binding, FormId, Order, Role, Scheduler, Selection, Timing};
-use regalloc2::OperandKind;
 use rustc_hash::FxHashMap;
 
-use super::code::{Code, Instruction, Kind};
+use super::code::{Code, Instruction, Kind, Operand};
 use super::flow::BlockId;
 use super::registers::Registers;
 use super::select::{Item, Purpose};
@@ -62,12 +61,11 @@ impl Scheduling {
                 let describe = || (timing(target, selection, item), reads_flags(target, selection, item));
                 let &mut (timing, glued) = self.forms.entry(form).or_insert_with(describe);
                 self.scheduler.push(timing, order(item, glued));
-                for operand in code.operands_of(instruction) {
-                    let (vreg, class) = (operand.vreg().vreg(), operand.class() as usize);
-                    if operand.kind() == OperandKind::Def {
-                        self.scheduler.defines(vreg as u32, class, code.last_read[vreg] >= rows.end);
+                for &Operand { vreg, class, is_written, .. } in code.operands_of(instruction) {
+                    if is_written {
+                        self.scheduler.defines(vreg, class as usize, code.last_read[vreg as usize] >= rows.end);
                     } else {
-                        self.scheduler.uses(vreg as u32);
+                        self.scheduler.uses(vreg);
                     }
                 }
             }

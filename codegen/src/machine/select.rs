@@ -85,7 +85,6 @@ pub struct Selected {
     pub blocks: Vec<SelectedBlock>,
     /// The nodes that the IR does not have. See [`Trees::extra`].
     pub extra: Vec<adlc_runtime::Node>,
-    selector: Selector,
     /// By node: whether it is computed, or is on its block's list of exports.
     is_demanded: Vec<bool>,
     /// Linked lists of the nodes that later blocks read: the first of each block, and the next of each node.
@@ -113,10 +112,10 @@ pub struct Subject<'a> {
 }
 
 impl Selected {
-    pub fn run(&mut self, subject: Subject) -> Result<(), Error> {
+    pub fn run(&mut self, subject: Subject, selector: &mut Selector) -> Result<(), Error> {
         let (block_count, node_count) = (subject.flow.blocks.len(), subject.nodes.len());
         self.selection.clear();
-        self.selector.reset();
+        selector.reset();
         self.items.clear();
         self.extra.clear();
         self.waiting.clear();
@@ -133,7 +132,7 @@ impl Selected {
             let own = forced.iter().rev().take_while(|&&(step, _)| step >= first_step).count();
             let (earlier, own) = forced.split_at(forced.len() - own);
             forced = earlier;
-            BlockSelector { out: self, subject, block }.run(own)?;
+            BlockSelector { out: self, selector, subject, block }.run(own)?;
         }
         Ok(())
     }
@@ -152,6 +151,7 @@ pub fn refill<T: Clone>(buffer: &mut Vec<T>, length: usize, value: T) {
 
 struct BlockSelector<'a> {
     out: &'a mut Selected,
+    selector: &'a mut Selector,
     subject: Subject<'a>,
     block: BlockId,
 }
@@ -309,7 +309,7 @@ impl BlockSelector<'_> {
     #[inline(always)]
     fn select(&mut self, id: u32) -> Result<Waiting, Error> {
         let Subject { target, function, nodes, folding, shape, .. } = self.subject;
-        let Selected { selection, selector, extra, .. } = &mut *self.out;
+        let (Selected { selection, extra, .. }, selector) = (&mut *self.out, &mut *self.selector);
         let (instructions, inputs) = (selection.instructions.len(), selection.inputs.len());
         selection.folded.clear();
         let trees = Trees { nodes, folding, shape, extra };
