@@ -8,8 +8,8 @@ use crate::machine::{Backend, Job, advance};
 use crate::{Compiled, Entry, Error, Options, Phase, Trace, Trap, expand};
 
 /// A batch ends at this many functions or values. More would push each other out of the caches.
-const MOST_IN_BATCH: usize = 32;
-const MOST_VALUES_IN_BATCH: usize = 4096;
+const MOST_IN_BATCH: usize = 16;
+const MOST_VALUES_IN_BATCH: usize = 2048;
 
 /// Compiles functions for one target. It keeps its arenas, so later functions compile faster than the first.
 pub struct Compiler {
