@@ -14,6 +14,9 @@ use crate::loops::remark::Tail;
 /// Fewer windows than this do not repay the head or the way to the unrolled loop.
 const LEAST_LONG_WINDOWS: u32 = 4;
 
+/// With this many lanes, many loops are all tail, and go there first.
+const LANES_OF_MANY_SHORT_LOOPS: u32 = 64;
+
 /// The loop of one window an iteration. It is made first, since its timing decides the rest.
 pub struct Single {
     pub index: Value,
@@ -88,6 +91,11 @@ impl Context<'_> {
         let (layout, tail) = (shape.layout, self.label_like(&start));
 
         let mut stmts = Vec::new();
+        if layout.lanes >= LANES_OF_MANY_SHORT_LOOPS {
+            let zero = self.f.long(0);
+            let room = self.has_room(shape, zero, layout.lanes);
+            stmts.push(self.f.jump_unless(room, tail, pack(zero, &start)));
+        }
         let long_run = self.long_run(shape, &start, entry);
         (self.f[entry].aside, self.f[repeat].brief) = (long_run.len() > 1, shape.unroll > 1);
         stmts.push(self.f.block(entry, long_run));
