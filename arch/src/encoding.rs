@@ -211,7 +211,11 @@ impl Encodings {
 }
 
 #[inline]
-fn set_address(instruction: &mut Instruction, address: Address) -> Option<()> {
+fn set_address(instruction: &mut Instruction, mut address: Address) -> Option<()> {
+    // rbp and r13 as a base need a displacement, which costs a byte, and a cycle in a sum. As an index they need none.
+    if let Address { base: Some(5 | 13), index: Some(_), scale: 0, displacement: 0 } = address {
+        std::mem::swap(&mut address.base, &mut address.index);
+    }
     if let Some(base) = address.base {
         instruction.set_memory_base(View::R64.register(base)?);
     }

@@ -47,4 +47,15 @@ public class Idioms {
             out[i] = a[i] / 7; // all: !idiv; v2: pmuldq; v3 v4: vpmuldq
         }
     }
+
+    static long bestStretch(int[] gains, long[] costs) {
+        int gain = 0;
+        long debt = 0, best = 0;
+        for (int i = 0; i < gains.length; i++) {
+            gain = Math.max(0, gain + gains[i]); // all: cmovs
+            debt = Math.max(debt - costs[i], 0); // all: cmovs
+            best = best * 3 ^ gain ^ debt;
+        }
+        return best;
+    }
 }
