@@ -346,7 +346,7 @@ public class Guards {
         return at ^ best;
     }
 
-    // The loop's own test proves some of these checks, and just fails to prove the others.
+    /* The loop's own test proves some of these checks, and just fails to prove the others. */
     static void pairsWithinBound(int[] a) {
         for (int i = 1; i < a.length - 1; i += 2) a[i] = a[i - 1] * a[i + 1];
     }

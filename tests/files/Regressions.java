@@ -93,4 +93,13 @@ public class Regressions {
         }
         return at;
     }
+
+    static void elementOfAnInnerLoopFarOutside(byte[] out, int n, int taps, int off) {
+        for (int i = 0; i < n - taps; i++) {
+            for (int t = 0; t < taps; t++) out[off - 100000000] += 1;
+            out[off - 100000000] = 1;
+            for (int t = 0; t < taps; t++) out[off - 100000000] += 1;
+            if (out[off - 100000000] == 2) break;
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! Loops inside the body: unrolled if they run a few times, and otherwise kept as [`InnerLoop`]s.
 
-use adlc_ir::{Label, Op, Stmt, Value, Values};
+use adlc_ir::{FaultKind, Label, Op, Stmt, Value, Values};
 
 use super::{Flattener, Pending, first_exit};
 use crate::loops::body::{Access, Action, Divergence, InnerLoop, MOST_INNER_LEVELS, Variable};
@@ -150,6 +150,15 @@ impl Flattener<'_> {
         let (address, oldest) = (self.f[store].args[0], self.f[label].params.iter().copied().min()?);
         Facts::varying_from(oldest).is_invariant(self.f, address).then_some(())?;
         let mut access = self.source_access(store).ok()?;
+        // The load moves out of the inner loop, and must not pass the check of its index.
+        let [array, index, _] = self.f[address].args;
+        for stmt in stmts {
+            if let &Stmt::Check { ok, fault } = stmt
+                && self.f[fault].kind == (FaultKind::OutOfBounds { array, index })
+            {
+                self.check(ok, fault, when);
+            }
+        }
         access.value = self.load(access, when);
         // Storing it back here tells the overlap guards that the loop's loads come after a store.
         self.push(Action::Store(access), when);

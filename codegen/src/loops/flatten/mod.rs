@@ -2,7 +2,7 @@
 
 mod inner;
 
-use adlc_ir::{Function, Label, Op, Region, Stmt, Value, Values};
+use adlc_ir::{FaultId, Function, Label, Op, Region, Stmt, Value, Values};
 
 use self::inner::Cell;
 use super::body::{Access, Action, Body, Step, Variable};
@@ -124,10 +124,7 @@ impl Flattener<'_> {
         }
         match stmt {
             &Stmt::Eval(value) => self.access(value, when)?,
-            &Stmt::Check { ok, fault } => {
-                let (ok, fault) = (self.rewrite(ok), map_fault(self.f[fault], |value| self.rewrite(value)));
-                self.push(Action::Check { ok, fault }, when);
-            }
+            &Stmt::Check { ok, fault } => self.check(ok, fault, when),
             &Stmt::If { cond, then, otherwise } => return self.branch(cond, [then, otherwise], rest, when),
             &Stmt::Block { label, body } => {
                 let args = self.labelled(label, &self.f[body].clone(), when)?;
@@ -148,6 +145,11 @@ impl Flattener<'_> {
     fn rewrite(&mut self, value: Value) -> Value {
         self.rewriter
             .rewrite_with(self.f, value, &mut |f, _, made| as_clamp(f, made, f.ty(made).bits()).unwrap_or(made))
+    }
+
+    fn check(&mut self, ok: Value, fault: FaultId, when: Value) {
+        let (ok, fault) = (self.rewrite(ok), map_fault(self.f[fault], |value| self.rewrite(value)));
+        self.push(Action::Check { ok, fault }, when);
     }
 
     fn jump(&mut self, label: Label, args: &[Value]) {
