@@ -168,7 +168,11 @@ fn explain_and_asm_point_at_the_source() {
 
     let asm = project
         .succeeds("asm A.java --cpu x86-64-v3 --method average --trace loops,dependences,vectorize,select,schedule");
-    assert!(asm.out.lines().any(|line| line.contains("vpavgb ymm") && line.contains("; line 37")), "{}", asm.out);
+    assert!(
+        asm.out.lines().any(|line| line.contains(" ymm") && line.contains("AverageU") && line.contains("; line 37")),
+        "{}",
+        asm.out
+    );
     assert_has(
         &asm.err,
         &["loops", "dependences", "vectorize", "select", "schedule"]

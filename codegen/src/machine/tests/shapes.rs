@@ -49,15 +49,23 @@ fn compile(function: Function, level: Level) -> Compiled {
     Compiler::new(Target::new(Cpu::at(level))).compile(function, &options).expect("it compiles")
 }
 
+/// An instruction's operands, and its rule's name without the family's arguments.
+#[derive(Debug)]
+struct Step {
+    operands: String,
+    rule: String,
+}
+
 /// The instructions from the label `start`, or from the entry, to the first one for which `is_last` holds.
-fn run_of(compiled: &Compiled, start: Option<&str>, is_last: impl Fn(&str) -> bool) -> Vec<String> {
+fn run_of(compiled: &Compiled, start: Option<&str>, is_last: impl Fn(&Step) -> bool) -> Vec<Step> {
     let lines = &compiled.listing.as_ref().expect("it was asked for").lines;
     let is_start = |line: &Line| matches!(line, Line::Label { name, .. } if Some(name.as_str()) == start);
     let mut run = Vec::new();
     for line in &lines[lines.iter().position(is_start).unwrap_or(0)..] {
-        if let Line::Instruction { text, .. } = line {
-            run.push(text.clone());
-            if is_last(text) {
+        if let Line::Instruction { text, rule, .. } = line {
+            let operands = text.split_once(' ').unwrap_or_default().1.into();
+            run.push(Step { operands, rule: rule.split('<').next().unwrap_or_default().into() });
+            if run.last().is_some_and(&is_last) {
                 return run;
             }
         }
@@ -65,9 +73,9 @@ fn run_of(compiled: &Compiled, start: Option<&str>, is_last: impl Fn(&str) -> bo
     panic!("the run does not end: {run:#?}")
 }
 
-fn main_loop(compiled: &Compiled) -> Vec<String> {
+fn main_loop(compiled: &Compiled) -> Vec<Step> {
     let label = &compiled.loops.iter().max_by_key(|estimate| estimate.bytes_moved).expect("it has a loop").label;
-    run_of(compiled, Some(label), |text| text.starts_with('j') && text.ends_with(&format!(" {label}")))
+    run_of(compiled, Some(label), |step| step.operands == *label)
 }
 
 #[test]
@@ -75,9 +83,9 @@ fn a_vector_loop_is_its_work_one_step_and_one_branch() {
     for level in [Level::V2, Level::V3, Level::V4] {
         let body = main_loop(&compile(sum_of_arrays(3), level));
         let (work, closing) = body.split_at(body.len() - 3);
-        let is_work = |text: &String| text.contains("padd") || text.contains("movups") && !text.contains("rsp");
+        let is_work = |step: &Step| ["vload", "varithmetic", "vstore"].contains(&&*step.rule);
         assert!(work.iter().all(is_work), "{body:#?}");
-        assert!(closing[0].starts_with("lea") && closing[1].starts_with("cmp"), "{body:#?}");
+        assert!(closing[0].rule == "addConstant" && closing[1].rule == "compare", "{body:#?}");
     }
 }
 
@@ -95,12 +103,12 @@ fn a_hot_path_has_no_frame_for_the_sake_of_a_cold_one() {
         indices.iter().zip(elements.iter().rev()).for_each(|(&at, &element)| b.store(arrays[0], at, element));
     });
     let plain = compile(function.clone(), Level::V3).listing.expect("it was asked for").to_string();
-    assert!(plain.contains("push") && !plain.contains("vzeroupper"), "{plain}");
+    assert!(plain.contains("push") && !plain.contains("zeroUpper"), "{plain}");
     if let Stmt::Block { label, .. } = function[function.body][0] {
         function[label].cold = true;
     }
-    let hot = run_of(&compile(function, Level::V3), None, |text| text == "ret");
-    assert_eq!([&hot[0], &hot[2], &hot[3]], ["test rdx, rdx", "xor eax, eax", "ret"]);
+    let hot = run_of(&compile(function, Level::V3), None, |step| step.rule == "ret");
+    assert!(hot.len() == 4 && hot[0].operands == "rdx, rdx" && hot[2].rule == "clear", "{hot:#?}");
 }
 
 #[test]
@@ -116,8 +124,9 @@ fn constants_beyond_the_registers_stay_in_the_pool() {
         });
     });
     let body = main_loop(&compile(function, Level::V3));
-    let sums_from_pool = body.iter().filter(|text| text.starts_with("vaddps") && text.contains("[0x")).count();
-    assert!(sums_from_pool >= 20 && !body.iter().any(|text| text.contains("rsp")), "{body:#?}");
+    let sums_from_pool =
+        body.iter().filter(|step| step.rule == "vfloatArithmetic" && step.operands.contains("[0x")).count();
+    assert!(sums_from_pool >= 20 && !body.iter().any(|step| step.operands.contains("rsp")), "{body:#?}");
 }
 
 #[test]
@@ -129,9 +138,9 @@ fn a_load_does_not_fold_across_a_store_that_may_alias_it() {
         let difference = b.binary(Op::Sub, scalar, old);
         b.store(arrays[0], zero, difference);
     });
-    let code = run_of(&compile(function, Level::V3), None, |text| text == "ret");
-    let accesses: Vec<_> = code.iter().filter(|text| text.contains('[')).collect();
-    assert!(accesses.len() == 3 && accesses[0].starts_with("mov") && accesses[0].ends_with("[rdi]"), "{code:#?}");
+    let code = run_of(&compile(function, Level::V3), None, |step| step.rule == "ret");
+    let accesses: Vec<_> = code.iter().filter(|step| step.operands.contains('[')).collect();
+    assert!(accesses.len() == 3 && accesses[0].rule == "load" && accesses[0].operands.ends_with("[rdi]"), "{code:#?}");
 }
 
 #[test]
