@@ -1,7 +1,7 @@
 //! Register allocation by regalloc2, and what later phases ask of its result.
 
 use regalloc2::checker::Checker;
-use regalloc2::{Allocation, Ctx, Edit, Function, Inst, Output, ProgPoint, RegallocOptions};
+use regalloc2::{Allocation, Ctx, Edit, Function, Inst, Output, ProgPoint, RegallocOptions, SpillSlot};
 
 use super::code::Instruction;
 use super::group::{Given, Groups};
@@ -20,6 +20,8 @@ pub struct Allocated {
     /// By operand of the code.
     places: Vec<Allocation>,
     pub moves: Moves,
+    /// How many of the spill slots are regalloc2's, and how many there are with the parked ones.
+    own_slots: u32,
     pub spill_slots: u32,
 }
 
@@ -36,10 +38,13 @@ impl Allocator {
             return Err(format!("register allocation failed: {error}"));
         }
         self.ungroup(out);
+        let alignment = if given.code.parked_slots > 0 { given.code.vector_slots() } else { 1 };
+        out.own_slots = (self.context.output.num_spillslots as u32).next_multiple_of(alignment);
+        out.spill_slots = out.own_slots + given.code.parked_slots;
         if verify {
             self.check(given, out)?;
         }
-        out.moves.prune(given.flow, given.code, &out.places, out.spill_slots > 0);
+        out.moves.prune(given.flow, given.code, &out.places, out.own_slots > 0);
         Ok(())
     }
 
@@ -47,7 +52,6 @@ impl Allocator {
     fn ungroup(&self, out: &mut Allocated) {
         let (groups, output, moves) = (&self.groups, &self.context.output, &mut out.moves.moves);
         let place = |holder| Groups::place(output, holder);
-        out.spill_slots = output.num_spillslots as u32;
         out.places.clear();
         out.places.extend(groups.holders.iter().copied().map(place));
 
@@ -67,7 +71,7 @@ impl Allocator {
     fn check(&mut self, given: Given, allocated: &Allocated) -> Result<(), String> {
         self.groups.run(given, &[], false);
         let Groups { problem, holders, .. } = &self.groups;
-        let mut output = Output { num_spillslots: allocated.spill_slots as usize, ..Output::default() };
+        let mut output = Output { num_spillslots: allocated.own_slots as usize, ..Output::default() };
         output.allocs.resize(holders.len(), Allocation::none());
         holders.iter().zip(&allocated.places).for_each(|(&holder, &place)| output.allocs[holder as usize] = place);
         let mut offset = 0;
@@ -84,6 +88,10 @@ impl Allocator {
 }
 
 impl Allocated {
+    pub fn parked(&self, slot: u32) -> Allocation {
+        Allocation::stack(SpillSlot::new((self.own_slots + slot) as usize))
+    }
+
     /// Where each operand of an instruction is.
     pub fn operands(&self, instruction: &Instruction) -> &[Allocation] {
         instruction.operands.of(&self.places)

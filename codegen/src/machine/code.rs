@@ -5,7 +5,7 @@ use regalloc2::{PRegSet, RegClass};
 use super::flow::{BlockId, Rows};
 use super::select::Item;
 
-/// The number of a virtual register. They are numbered in the order of their definitions.
+/// The number of a virtual register. Lowering numbers them in the order of their definitions.
 pub type Virtual = u32;
 
 /// Where an operand may be.
@@ -43,6 +43,10 @@ pub enum Kind {
     /// Defines the argument registers.
     Entry,
     Selected(Item),
+    /// Stores its operand in this of the parked slots.
+    Park(u32),
+    /// Loads it from there.
+    Fetch(u32),
     Jump,
     Return,
 }
@@ -95,6 +99,8 @@ pub struct Code {
     /// By virtual register: the last instruction that reads it.
     pub last_read: Vec<u32>,
     pub classes: Vec<RegClass>,
+    /// The spill slots of the values that regalloc2 does not follow. They come after its own.
+    pub parked_slots: u32,
     /// The bits of the widest vector in any block, and at least 128.
     pub widest: u32,
 }
@@ -110,6 +116,12 @@ impl Code {
         self.passed.clear();
         self.last_read.clear();
         self.classes.clear();
+        self.parked_slots = 0;
+    }
+
+    /// The spill slots that a vector takes.
+    pub fn vector_slots(&self) -> u32 {
+        self.widest / 8 / SLOT_BYTES
     }
 
     #[inline]

@@ -102,9 +102,16 @@ impl Emitter<'_> {
         let exit = self.subject.flow.block(block).exit;
         for at in rows.start..rows.end {
             self.moves(self.allocated.moves.before(Rows { start: at, end: at + 1 }), state);
-            let Kind::Selected(item) = self.code.instructions[at as usize].kind else { continue };
-            let (places, rest) =
-                (self.allocated.operands(&self.code.instructions[at as usize]), Rows { start: at + 1, end: rows.end });
+            let instruction = &self.code.instructions[at as usize];
+            let (places, rest) = (self.allocated.operands(instruction), Rows { start: at + 1, end: rows.end });
+            let Kind::Selected(item) = instruction.kind else {
+                match instruction.kind {
+                    Kind::Park(slot) => self.copy(places[0], self.allocated.parked(slot), state),
+                    Kind::Fetch(slot) => self.copy(self.allocated.parked(slot), places[0], state),
+                    _ => {}
+                }
+                continue;
+            };
             let label = match (item.purpose, exit) {
                 (Purpose::Check { status, index }, _) => {
                     let index = places.last().copied().filter(|_| index != NONE);

@@ -45,7 +45,7 @@ impl Framing {
             }
             for effect in block.instructions.of(&allocated.moves.effects) {
                 touched |= effect.reads | effect.writes;
-                spills |= effect.reads_slot;
+                spills |= effect.uses_slot;
             }
             let written = touched as u16;
             self.frame.written |= written;

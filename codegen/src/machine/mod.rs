@@ -14,6 +14,7 @@ mod group;
 mod layout;
 mod lower;
 mod moves;
+mod park;
 mod pin;
 mod place;
 mod predict;
@@ -176,6 +177,7 @@ impl Tools {
 
     fn allocate(&mut self, state: &mut State, job: &mut Job, options: &Options) -> Result<(), Error> {
         let State { placed: Placed { flow, shape, .. }, code, allocated, .. } = state;
+        park::park(code, flow, shape);
         let given = group::Given { flow, shape, code, registers: &self.registers };
         self.passes.allocator.run(given, options.verify, allocated).map_err(|reason| job.internal(reason))
     }

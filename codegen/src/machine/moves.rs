@@ -6,7 +6,7 @@
 use regalloc2::{Allocation, PReg};
 use smallvec::SmallVec;
 
-use super::code::Code;
+use super::code::{Code, Kind};
 use super::flow::{BlockId, Flow, NONE, Rows};
 use super::select::refill;
 
@@ -55,7 +55,7 @@ impl Move {
 pub struct Effect {
     pub reads: RegisterSet,
     pub writes: RegisterSet,
-    pub reads_slot: bool,
+    pub uses_slot: bool,
 }
 
 #[derive(Default)]
@@ -76,14 +76,15 @@ impl Moves {
         self.effects.clear();
         self.effects.extend(code.instructions.iter().map(|instruction| {
             let clobbers = code.clobbers[instruction.clobbers as usize];
-            let mut effect = Effect::default();
+            let uses_slot = matches!(instruction.kind, Kind::Park(_) | Kind::Fetch(_));
+            let mut effect = Effect { uses_slot, ..Effect::default() };
             if instruction.clobbers != 0 {
                 effect.writes = clobbers.into_iter().fold(0, |set, register| set | 1 << bit(register));
             }
             for (operand, &place) in code.operands_of(instruction).iter().zip(instruction.operands.of(places)) {
                 let set = if operand.is_written { &mut effect.writes } else { &mut effect.reads };
                 *set |= set_of(place);
-                effect.reads_slot |= place.is_stack();
+                effect.uses_slot |= place.is_stack();
             }
             effect
         }));

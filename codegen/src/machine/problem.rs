@@ -2,7 +2,7 @@
 
 use regalloc2::{Block, Inst, InstRange, OperandConstraint, OperandKind, OperandPos, PReg, PRegSet, RegClass, VReg};
 
-use super::code::{Code, Demand, Instruction, Kind, Operand, SLOT_BYTES};
+use super::code::{Code, Demand, Instruction, Kind, Operand};
 use super::flow::{self, Rows};
 use super::registers::VECTOR;
 
@@ -51,7 +51,7 @@ impl Problem {
         self.blocks.clear();
         self.edges.clear();
         self.clobbers.clone_from(&code.clobbers);
-        (self.vregs, self.vector_slots) = (0, (code.widest / 8 / SLOT_BYTES) as usize);
+        (self.vregs, self.vector_slots) = (0, code.vector_slots() as usize);
     }
 
     pub fn new_vreg(&mut self, class: RegClass) -> VReg {

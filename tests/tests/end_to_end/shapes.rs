@@ -1,7 +1,8 @@
 //! The basic loop shapes, for each pair of element types: vectorised at every level, and right at every overlap.
 
 use adlc_arch::{Cpu, Level, Target, disassemble};
-use adlc_codegen::{Compiler, Options};
+use adlc_codegen::{Compiled, Compiler, Error, Options};
+use adlc_ir::{Function, Stmt, Type};
 use adlc_java::Program;
 use adlc_tests::cases::{self, Case, Layout, Values};
 use adlc_tests::{Harness, is_vectorized};
@@ -145,4 +146,38 @@ fn only_the_checks_that_the_loop_test_proves_are_dropped() {
         function.walk(function.body, &mut |stmt| found += u32::from(matches!(stmt, adlc_ir::Stmt::Check { .. })));
         assert_eq!(found, checks, "{source}");
     }
+}
+
+#[test]
+fn many_values_stay_live_across_many_conditions() {
+    let each = |line: fn(usize) -> String| (0..70).map(line).collect::<String>();
+    let source = format!(
+        "class Wide {{ static double f(int[] a, int[] b, int k) {{ {} {} {} double s = 0; {} return s; }} }}",
+        each(|at| format!("int x{at} = a[{at}]; double y{at} = x{at} * 0.5; if (x{at} < k) x{at} = b[{at}];")),
+        each(|at| format!("if (b[{at}] > k) a[{at}] = k;")),
+        "for (int i = 0; i < a.length; i++) a[i] += x3 * b[i] + (int) y4;",
+        each(|at| format!("s = s * 0.25 + x{at} - y{at};")),
+    );
+    let program = Program::parse(&source).unwrap();
+    let cases = [69, 70, 150].map(|length| Case { length, values: Values::Random, layout: Layout::Apart, seed: 1 });
+    Harness::new().check(program.methods().next().unwrap(), &cases).unwrap_or_else(|mismatch| panic!("{mismatch}"));
+}
+
+#[test]
+fn a_batch_gives_each_function_its_own_code_or_error() {
+    let programs = NUMBERS.map(|ty| in_each_shape(&format!("{ty}[] in, {ty}[] out"), "out[TO] += in[FROM];"));
+    let mut functions: Vec<_> = programs.iter().flat_map(Program::methods).map(|it| it.lower().unwrap()).collect();
+    let invalid = &mut functions[20];
+    let (body, cond) = (invalid.body, invalid.int(Type::I32, 2));
+    let [then, otherwise] = [(); 2].map(|()| invalid.new_region(Vec::new()));
+    invalid[body].insert(0, Stmt::If { cond, then, otherwise });
+
+    let (target, options) = (Target::new(Cpu::at(Level::V3)), Options { verify: true, ..Options::default() });
+    let outcome = |result: Result<Compiled, Error>| result.map(|it| it.bytes().to_vec()).map_err(|it| it.to_string());
+    let alone = |function: &Function| outcome(Compiler::new(target.clone()).compile(function.clone(), &options));
+    let expected: Vec<_> = functions.iter().map(alone).collect();
+    let together: Vec<_> = Compiler::new(target).compile_all(functions, &options).map(outcome).collect();
+    assert_eq!(together, expected);
+    let errors: Vec<_> = together.iter().filter_map(|result| result.as_ref().err()).collect();
+    assert!(matches!(errors[..], [only] if only.contains("Shapes_storesDown")), "{errors:?}");
 }
