@@ -102,4 +102,19 @@ public class Regressions {
             if (out[off - 100000000] == 2) break;
         }
     }
+
+    static int exitNeedsASumOfUncheckedLoads(int[] values, int[] at) {
+        int total = 0;
+        for (int i = 0; total < at.length; i++) total += values[at[i] + 100000000];
+        return total;
+    }
+
+    static int exitNeedsThePreviousUncheckedLoad(int[] values, int[] at, int key) {
+        int last = 0;
+        for (int i = 0; i < at.length; i++) {
+            if (last == key) return i;
+            last = values[at[i] + 100000000];
+        }
+        return -1;
+    }
 }

@@ -97,6 +97,14 @@ pub struct Divergence {
     pub outcomes: Values,
 }
 
+impl InnerLoop {
+    /// The values that its results are made from.
+    pub fn inputs(&self) -> impl Iterator<Item = Value> {
+        let divergent = self.divergence.iter().flat_map(|it| it.outcomes.iter().copied().chain([it.entered]));
+        self.variables.iter().flat_map(|variable| [variable.init, variable.next]).chain(divergent).chain([self.goes_on])
+    }
+}
+
 impl Body {
     /// The steps of an iteration that does not leave the loop, with their positions among all steps.
     pub fn staying(&self) -> impl Iterator<Item = (usize, &Step)> {

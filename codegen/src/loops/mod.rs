@@ -15,6 +15,7 @@ mod flatten;
 mod fold;
 mod interchange;
 mod logic;
+mod lookahead;
 mod memory;
 mod nest;
 mod nodes;

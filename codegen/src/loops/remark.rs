@@ -120,6 +120,7 @@ reasons! {
     IndexedStore: "this store's index does not move by a constant step, so two iterations may write one element",
         "move the store to a loop of its own";
     DependentAccess: "this access may read what another iteration has just stored", "store to another array";
+    UncheckedIndex: "an earlier test needs these elements before their indices have been checked", "load the elements in a loop of their own";
     ConditionalStridedStore: "this store is both conditional and strided", "store a value on every path";
     FloatOrder: "this float operation needs its result from the iteration before, and another order would round differently",
         "allow reassociation (--reassociate) if this is a sum or a product and its last bits may change";

@@ -57,17 +57,7 @@ impl Plan {
             }
             return;
         }
-        let divergent = inner
-            .divergence
-            .iter()
-            .flat_map(|divergence| divergence.outcomes.iter().copied().chain([divergence.entered]));
-        let parts = inner
-            .variables
-            .iter()
-            .flat_map(|variable| [variable.init, variable.next])
-            .chain(divergent)
-            .chain([inner.goes_on]);
-        let sources = parts.fold(MEMORY, |sources, value| sources | self.facts.sources(f, value));
+        let sources = inner.inputs().fold(MEMORY, |sources, value| sources | self.facts.sources(f, value));
         let sources = if inner.parent.is_some() { sources | INNER } else { sources & !INNER };
         inner.results.iter().for_each(|&result| self.facts.set_leaf(result, sources));
     }

@@ -127,6 +127,9 @@ impl Context<'_> {
         self.check_accesses()?;
         self.find_checked_tables();
         self.find_sliding_loads();
+        if let Some(pos) = self.plan.load_ahead_of_check(self.f) {
+            return Err(Obstacle { pos, reason: Reason::UncheckedIndex });
+        }
         self.prepare();
         self.scrambled = self.may_scramble();
         let register_bits = self.target.vector_bits();
