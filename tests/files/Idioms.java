@@ -58,4 +58,16 @@ public class Idioms {
         }
         return best;
     }
+
+    static void biasRows(int[] matrix, int[] bias, int side) {
+        for (int r = 0; r < side; r++) {
+            for (int c = 0; c < side; c++) matrix[r * side + c] += bias[c]; // all: vectorised; v4: !kmovq
+        }
+    }
+
+    static void accumulateRows(short[] matrix, int side) {
+        for (int r = 1; r < side; r++) {
+            for (int c = 0; c < side; c++) matrix[r * side + c] += matrix[(r - 1) * side + c]; // all: vectorised
+        }
+    }
 }

@@ -42,13 +42,15 @@ impl Plan {
         let inits = self.inits();
         let least = f.long(least_trips.into());
         let enough = f.test(Op::Le, least, self.trips);
+        let may_be_too_near = least_trips > 1 && self.may_load_near_stores();
         let mut placed = |holds| match self.nest.as_mut().is_some_and(|nest| nest.is_invariant(f, holds)) {
             true => Entry::Lifted(holds),
             false => Entry::Guard(holds),
         };
-        // Rows that are too short for this loop may not be so for the next.
+        // Rows that are too short or too near for this loop may not be so for the next.
         let enough = if least_trips == 1 { placed(enough) } else { Entry::Guard(enough) };
-        let last: Vec<Entry> = overlaps.iter().map(|&apart| placed(apart)).collect();
+        let last: Vec<Entry> =
+            overlaps.iter().map(|&apart| if may_be_too_near { Entry::Guard(apart) } else { placed(apart) }).collect();
         let ranges =
             self.entry.iter().filter(|entry| matches!(entry, Entry::Guard(_) | Entry::Lifted(_))).count() as u32;
         let guards = Guards { ranges, overlaps: overlaps.len() as u32 };

@@ -133,6 +133,14 @@ impl Plan {
         !self.bails.is_empty() || self.carried.iter().any(|carried| matches!(carried.class, Class::Counter { .. }))
     }
 
+    /// Whether it loads from an array at a distance from its stores that only a guard can tell.
+    pub fn may_load_near_stores(&self) -> bool {
+        let streams =
+            |stored: bool| self.memory.streams.iter().filter(move |stream| stream.stores.is_empty() != stored);
+        streams(false)
+            .any(|read| streams(true).any(|written| (read.array, read.stride) == (written.array, written.stride)))
+    }
+
     pub fn exits_early(&self) -> bool {
         self.body.staying().any(|(at, step)| matches!(step.action, Action::Exit(_)) && !self.hoisted[at])
     }

@@ -37,7 +37,6 @@ use adlc_ir::{Function, Label};
 use rustc_hash::FxHashMap;
 
 use self::window::{Context, Usage};
-use super::memory::Stream;
 use super::plan::{Fallback, Fast, Plan};
 use super::remark::{Obstacle, Reason, Tail, Vectorized};
 
@@ -89,19 +88,14 @@ pub fn vectorize(
     let overlaps = rerolled_overlaps.or_else(|| cx.plan.overlap_guards(cx.f, shape.window())).ok_or(unbounded)?;
     let mut fast = cx.plan.enter(cx.f, shape.least_trips(), &overlaps, slow);
     let loops = cx.assemble_loops(&shape, single, slow);
-    let streams = &cx.plan.memory.streams;
-    let behind = |read: &Stream, written: &Stream| {
-        read.array == written.array
-            && read.stride == written.stride
-            && read.stores.is_empty()
-            && !written.stores.is_empty()
-    };
     let many = if cx.plan.nest.is_some() { MANY_LANES / 2 } else { MANY_LANES };
-    fast.fallback = if streams.iter().any(|read| streams.iter().any(|written| behind(read, written))) {
-        Some(Fallback::Scalar)
+    let leaves_many = shape.tail != Tail::Masked && shape.layout.lanes >= many && cx.spill_limit.is_none();
+    let narrow = leaves_many.then_some(Fallback::Narrow((shape.layout.lanes / 4).max(MANY_LANES / 4)));
+    // In a nest, the distance is mostly a row's length, which a narrower loop may fit.
+    fast.fallback = if cx.plan.may_load_near_stores() {
+        narrow.filter(|_| cx.plan.nest.is_some()).or(Some(Fallback::Scalar))
     } else {
-        let leaves_many = shape.tail != Tail::Masked && shape.layout.lanes >= many && cx.spill_limit.is_none();
-        leaves_many.then_some(Fallback::Narrow((shape.layout.lanes / 4).max(MANY_LANES / 4)))
+        narrow
     };
     fast.all_or_nothing = shape.tail != Tail::Scalar && !cx.plan.may_bail() && cx.plan.ends_at_first_exit;
     if fast.all_or_nothing && shape.least_trips() == 1 && cx.plan.nest.is_none() {

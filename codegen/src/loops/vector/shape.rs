@@ -365,9 +365,15 @@ impl Context<'_> {
         let conditional = streams.iter().flat_map(|stream| &stream.stores).any(|store| !self.f.is_true(store.when));
         // Without mask registers a masked store is slow, but rows of a nest are often shorter than a vector.
         let whole_turns = self.plan.carried.iter().any(|carried| carried.turn.1 > 1 && !carried.allows_overlap());
+        // A masked store holds up any load of its skipped lanes, and the next row begins in those.
+        let updates_rows = self.plan.body.inner_loops.is_empty()
+            && !conditional
+            && self.plan.nest.is_some()
+            && streams.iter().any(|stream| !stream.loads.is_empty() && !stream.stores.is_empty());
         match () {
             // Each window is one iteration of the source, so none is left over.
             _ if whole_turns => (Tail::Scalar, false),
+            _ if updates_rows && overlaps => (Tail::Overlapped, in_place),
             _ if maskable
                 && (layout.masks
                     || self.plan.nest.is_some()
