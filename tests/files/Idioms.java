@@ -70,4 +70,49 @@ public class Idioms {
             for (int c = 0; c < side; c++) matrix[r * side + c] += matrix[(r - 1) * side + c]; // all: vectorised
         }
     }
+
+    static double sumPositive(double[] a) {
+        double sum = -0.0;
+        for (double value : a) {
+            if (value > 0.5) sum += value;
+            else if (value < -0.5) sum -= value;
+        }
+        return sum;
+    }
+
+    static void echo(float[] dry, float[] out, int taps) {
+        for (int i = 0; i < dry.length; i++) out[i] = i >= taps ? dry[i] + dry[i - taps] : dry[i]; // all: vectorised
+    }
+
+    static void byCase(int[] a, int[] out) {
+        for (int i = 0; i < a.length; i++) { // all: vectorised
+            switch (a[i] & 3) {
+                case 0: out[i] = 7; break;
+                case 1: out[i] = 11; break;
+                case 2: out[i] = a[i]; break;
+                default: out[i] = 0;
+            }
+        }
+    }
+
+    static void gamma(byte[] a, byte[] out) {
+        for (int i = 0; i < a.length; i++) out[i] = (byte) (Math.sqrt((a[i] & 255) / 255.0) * 255); // all: vectorised
+    }
+
+    static int countVowels(byte[] text) {
+        int count = 0;
+        for (byte c : text) { // all: vectorised
+            if (c == 'a' || c == 'e' || c == 'i' || c == 'o' || c == 'u' || c == 'y' || c == 'A' || c == 'E') count++;
+        }
+        return count;
+    }
+
+    static int merge(int[] a, int[] b, int[] out) {
+        int half = out.length / 2, i = 0, j = 0, k = 0;
+        while (i < half && j < half) {
+            if (a[i] <= b[j]) out[k++] = a[i++];
+            else out[k++] = b[j++];
+        }
+        return k;
+    }
 }

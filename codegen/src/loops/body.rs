@@ -2,7 +2,7 @@
 //!
 //! A step's condition takes for granted that no earlier step has left the loop.
 
-use adlc_ir::{Fault, Function, Pos, Stmt, Type, Value, Values};
+use adlc_ir::{Fault, FaultId, Function, Pos, Stmt, Type, Value, Values};
 
 use super::nodes::{Rewriter, map_fault};
 
@@ -49,6 +49,8 @@ pub enum Action {
     Check {
         ok: Value,
         fault: Fault,
+        /// The fault of the statement that it comes from.
+        written: FaultId,
     },
     /// A jump or a return.
     Exit(Stmt),
@@ -74,7 +76,7 @@ impl Access {
     }
 }
 
-/// A loop in the body that stores nothing.
+/// A loop in the body. It stores nothing, or only down columns.
 #[derive(Clone)]
 pub struct InnerLoop {
     pub variables: Vec<Variable>,
@@ -129,7 +131,7 @@ impl Body {
                     [store.array, store.index, store.value] =
                         [store.array, store.index, store.value].map(|value| rewriter.rewrite(f, value));
                 }
-                Action::Check { ok, fault } => {
+                Action::Check { ok, fault, .. } => {
                     (*ok, *fault) = (rewriter.rewrite(f, *ok), map_fault(*fault, |value| rewriter.rewrite(f, value)))
                 }
                 Action::Exit(exit) => *exit = rewriter.rewrite_exit(f, exit),

@@ -4,13 +4,15 @@
 //! for k { for j { row[j] = f(row[j], j, k) } }   becomes   for j { for k { row[j] = f(row[j], j, k) } }
 //! ```
 //!
-//! The row then stays in registers. Faults would come in another order, so only the vector version of the swapped
+//! The row then stays in registers. A nest that stores along rows what it loads down columns is swapped too, and then
+//! transposes in blocks. Faults would come in another order, so only the vector version of the swapped
 //! nest is ever run: it starts only if nothing can fault and the row overlaps nothing else.
 
 use adlc_ir::{Function, Label, Op, Stmt, Value, Values};
 
 use super::Source;
 use super::body::InnerLoop;
+use super::columns::accesses_along_rows;
 use super::copy::Copier;
 use super::facts::Facts;
 use super::flatten::first_exit;
@@ -56,8 +58,14 @@ pub fn swap(f: &mut Function, outer: &Source) -> Option<(Source, (Label, Stmt))>
         .iter()
         .for_each(|&(label, source)| f[label].params.iter().for_each(|&param| facts.set_leaf(param, source)));
     let mut only = |values: &[Value], allowed: u64| values.iter().all(|&value| facts.sources(f, value) & !allowed == 0);
-    let separate =
-        only(&outer_nexts, of_outer) && only(inner_nexts, of_inner) && only(&[inner_ends, address], of_inner);
+    let accesses = || accesses_along_rows(f, *inner, rest);
+    let transposes = accesses().any(|access| access == (Op::Store, true))
+        && accesses().filter(|&(_, along)| along).count() == 1
+        && accesses().count() > 1;
+    let separate = only(&outer_nexts, of_outer)
+        && only(inner_nexts, of_inner)
+        && only(&[inner_ends], of_inner)
+        && (transposes || only(&[address], of_inner));
     (separate && only(inits, 0) && only(leave.operands(), 0)).then_some(())?;
 
     let mut copier = Copier::new();
@@ -78,18 +86,21 @@ fn only_reads(f: &Function, stmt: &Stmt) -> bool {
 }
 
 impl Plan {
-    /// Prepares the plan of a swapped nest, if its row is apart from its neighbours.
-    pub fn restrict_to_short_rows(&mut self, f: &mut Function) -> Option<()> {
+    /// Prepares the plan of a swapped nest, if it gains, and says how.
+    pub fn interchange(&mut self, f: &mut Function) -> Option<&'static str> {
         let streams = &self.memory.streams;
         let contiguous = streams.iter().all(|stream| matches!(stream.stride, Some(-1..=1)));
         let row = streams.iter().find(|stream| !stream.stores.is_empty())?;
         let apart = row.stride != Some(0) && row.lowest == row.highest;
-        (contiguous && apart && matches!(&self.body.inner_loops[..], [InnerLoop { divergence: None, .. }]))
-            .then_some(())?;
+        (apart && matches!(&self.body.inner_loops[..], [InnerLoop { divergence: None, .. }])).then_some(())?;
         self.interchanged = true;
+        if self.stores_in_inner_loops() {
+            return (self.round_length(f, 0) > 1).then_some("rows transposed in blocks");
+        }
+        contiguous.then_some(())?;
         let most = f.long(MOST_ROW_BYTES * 8 / i64::from(self.narrowest_bits()));
         let short = f.test(Op::Le, self.trips, most);
         self.guard(f, short);
-        Some(())
+        Some("short rows kept in registers across the outer loop")
     }
 }

@@ -1,6 +1,6 @@
 //! Reasoning about conditions, by truth tables over the comparisons in them.
 
-use adlc_ir::{Function, Op, Type, Value, Values};
+use adlc_ir::{Function, Node, Op, Type, Value, Values};
 
 use super::nodes::Nodes;
 
@@ -74,6 +74,27 @@ pub fn either(f: &mut Function, a: Value, b: Value) -> Value {
     if implies(f, neither, b) { f.bool(true) } else { f.binary(Op::Or, a, b) }
 }
 
+/// `a && b`. Where `b` is a case of a switch, it leaves out that the other cases have failed.
+pub fn both(f: &mut Function, mut a: Value, b: Value) -> Value {
+    let case = f[b];
+    if case.op == Op::Eq && f.ty(case.args[0]).is_int() && f.is_constant(case.args[1]) && !f.is_true(a) {
+        let mut conds = conjuncts(f, a);
+        let before = conds.len();
+        conds.retain(|&mut cond| {
+            let Node { op, args: [selector, other, _], .. } = f[cond];
+            !(op == Op::Ne && selector == case.args[0] && f.is_constant(other) && other != case.args[1])
+        });
+        if conds.len() < before {
+            a = all(f, conds);
+        }
+    }
+    f.binary(Op::And, a, b)
+}
+
+fn all(f: &mut Function, conds: Values) -> Value {
+    conds.into_iter().fold(f.bool(true), |all, cond| f.binary(Op::And, all, cond))
+}
+
 /// The conditions that hold together exactly where `cond` holds.
 pub fn conjuncts(f: &mut Function, cond: Value) -> Values {
     let (mut found, mut pending) = (Values::new(), Values::from_slice(&[cond]));
@@ -101,7 +122,7 @@ pub fn first_match(f: &mut Function, cases: &[(Value, Value)]) -> Value {
     let (mut failed, mut conds) = (f.bool(true), Values::new());
     for &(when, _) in &cases[..cases.len() - 1] {
         let open: Values = conjuncts(f, when).into_iter().filter(|&cond| !implies(f, failed, cond)).collect();
-        conds.push(open.into_iter().fold(f.bool(true), |all, cond| f.binary(Op::And, all, cond)));
+        conds.push(all(f, open));
         let unless = f.unary(Op::Not, when);
         failed = f.binary(Op::And, failed, unless);
     }

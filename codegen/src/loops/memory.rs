@@ -78,6 +78,10 @@ pub struct Indexed {
 }
 
 impl Indexed {
+    pub fn new(access: Access, when: Value, step: usize, is_store: bool) -> Indexed {
+        Indexed { access, when, step, is_store, highest: None, counter: None, reach: None, slides: false }
+    }
+
     /// Whether this is a load that must not run before the check of its index.
     pub fn awaits_check(&self) -> bool {
         !self.is_store && self.highest.is_none() && self.reach.is_none() && !self.slides
@@ -197,16 +201,7 @@ impl Plan {
             if !is_store {
                 self.memory.places.entry(access.value).or_insert(Place::Indexed(self.memory.indexed.len()));
             }
-            return self.memory.indexed.push(Indexed {
-                access,
-                when: step.when,
-                step: at,
-                is_store,
-                highest,
-                counter: None,
-                reach: None,
-                slides: false,
-            });
+            return self.memory.indexed.push(Indexed { highest, ..Indexed::new(access, step.when, at, is_store) });
         };
         let (index, offset) = split_index(f, affine);
         let inner = self.moving_loop(f, index, step.inner);

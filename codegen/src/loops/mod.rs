@@ -3,10 +3,12 @@
 //! Each loop that can be analysed gets a fast version in front of it, vector or scalar, which has no checks but the
 //! guards on entry. The loop as written stays behind it, for whatever the fast version leaves.
 
+mod addends;
 mod body;
 mod boundary;
 mod carried;
 mod clamp;
+mod columns;
 mod copy;
 mod counters;
 mod estimate;
@@ -20,12 +22,14 @@ mod memory;
 mod nest;
 mod nodes;
 mod overlap;
+mod pass;
 mod plan;
 mod proven;
 mod range;
 mod recurrence;
 mod remark;
 mod reroll;
+mod residues;
 mod scalar;
 mod search;
 mod sources;
@@ -88,6 +92,7 @@ impl Source {
                 }
                 body.freeze_flags(f);
             }
+            body.choose_addends(f);
             Plan::new(f, body, Facts::new(), self.rows)
         };
         plan(false).or_else(|reason| if reason == Reason::InnerLoop && for_vectors { plan(true) } else { Err(reason) })
@@ -196,7 +201,7 @@ impl Optimizer<'_> {
     fn fallback_version(&self, f: &mut Function, source: &Source, fallback: Fallback, slow: Label) -> Option<Fast> {
         let Fallback::Narrow(lanes) = fallback else {
             let plan = source.plan(f, false).ok()?;
-            return self.scalar_version(f, plan, slow);
+            return self.scalar_version(f, plan, source, slow);
         };
         let mut plan = source.plan(f, true).ok()?;
         plan.classify(f, f.reassociate);
@@ -207,7 +212,13 @@ impl Optimizer<'_> {
 
     /// Analyses a loop, after moving into `stmts` any first iterations that no guard could cover.
     fn peeled_plan(&self, f: &mut Function, source: &mut Source, stmts: &mut Vec<Stmt>) -> Result<Plan, Reason> {
-        let plan = source.plan(f, self.options.vectorize)?;
+        let mut plan = source.plan(f, self.options.vectorize)?;
+        if let Some(count) = plan.lead_in {
+            let (first, inits) = copy::first_iterations(f, source, count);
+            stmts.push(first);
+            source.inits = inits;
+            plan = source.plan(f, self.options.vectorize)?;
+        }
         // A search inside another loop is often a comparison that fails at once.
         let leading = plan
             .leading
@@ -242,7 +253,19 @@ impl Optimizer<'_> {
         }
         trace::describe(f, &plan, self.options, remark);
         if let Some(search) = plan.as_search(f) {
-            return Some(self.search_version(f, plan, search, slow, remark));
+            let how =
+                if let Search::Last(_) = search { "search from the end" } else { "best key first, then a search" };
+            return Some(self.passes_version(f, plan, slow, (remark, &["selection", how]), |f, plan, found| {
+                let passes = plan.search(f, search, found);
+                [f.new_region(passes); 2]
+            }));
+        }
+        if let Some(residues) = plan.as_residues(f) {
+            plan.guard_residues(f, &residues);
+            return Some(self.passes_version(f, plan, slow, (remark, &["remainders deferred"]), |f, plan, done| {
+                let (chunks, pass) = plan.chunks(f, &residues, [done, slow]);
+                [f.new_region(vec![chunks]), pass]
+            }));
         }
         match vector::vectorize(f, &mut plan, self.target, Limits { unroll: self.options.unroll, lanes: None }, slow) {
             Ok((fast, vectorized)) => {
@@ -255,24 +278,27 @@ impl Optimizer<'_> {
         if plan.body.for_vectors_only {
             plan = source.plan(f, false).ok()?;
         }
-        self.scalar_version(f, plan, slow)
+        self.scalar_version(f, plan, source, slow)
     }
 
-    fn scalar_version(&self, f: &mut Function, mut plan: Plan, slow: Label) -> Option<Fast> {
+    fn scalar_version(&self, f: &mut Function, mut plan: Plan, source: &Source, slow: Label) -> Option<Fast> {
         (plan.body.inner_loops.is_empty() && plan.body.unrolled_trips <= MOST_SCALAR_UNROLLED_TRIPS).then_some(())?;
         plan.body
             .staying()
             .any(|(at, step)| plan.hoisted[at] && matches!(step.action, Action::Check { .. }))
             .then_some(())?;
+        if plan.branches_between_stores(f) {
+            return plan.unchecked_copy(f, source, slow);
+        }
         plan.scalar_loop(f, self.target, slow)
     }
 
-    /// Puts into `stmts` a version of a nest for short rows, which falls through if it does not apply.
+    /// Puts into `stmts` a version of a nest with its loops swapped, which falls through if it does not apply.
     fn interchanged(&mut self, f: &mut Function, source: &Source, stmts: &mut Vec<Stmt>) -> Option<&'static str> {
         let (swapped, exit) = interchange::swap(f, source).filter(|_| self.options.vectorize)?;
         let mut plan = swapped.plan(f, true).ok()?;
         plan.classify(f, f.reassociate);
-        plan.restrict_to_short_rows(f)?;
+        let feature = plan.interchange(f)?;
         let refused = f.label_for(&swapped.inits);
         let (fast, _) =
             vector::vectorize(f, &mut plan, self.target, Limits { unroll: self.options.unroll, lanes: None }, refused)
@@ -282,46 +308,44 @@ impl Optimizer<'_> {
         let (skipped, refusing) = (f.new_label(&[]), f.block(refused, fast.stmts));
         let finishing = f.block(finished, vec![refusing, Stmt::Jump { label: skipped, args: Values::new() }]);
         stmts.push(f.block(skipped, vec![finishing, leave]));
-        Some("short rows kept in registers across the outer loop")
+        Some(feature)
     }
 
     fn nest_version(&mut self, f: &mut Function, source: &Source, slow: Label) -> Option<Fast> {
         let (body, facts) = nest::outline(f, source.label, &source.inits, source.body)?;
         let mut plan = Plan::new(f, body, facts, source.rows).ok().filter(|plan| plan.bails.is_empty())?;
-        let copy = plan.counted_copy(f, source.label, source.body);
+        let copy = plan.counted_copy(f, source);
         self.region(f, copy.row, Some(copy.rows)).into_iter().for_each(|holds| plan.guard(f, holds));
         let mut fast = plan.enter(f, 1, &[], slow);
         plan.repeat_rows(f, copy, slow, &mut fast.stmts);
         Some(fast)
     }
 
-    fn search_version(
+    /// A version in which `build` replaces the loop by passes. It is given the label at which they end, and returns
+    /// them with the region that holds those to be improved.
+    fn passes_version(
         &mut self,
         f: &mut Function,
         mut plan: Plan,
-        search: Search,
         slow: Label,
-        remark: &mut Remark,
+        (remark, features): (&mut Remark, &[&'static str]),
+        build: impl FnOnce(&mut Function, &mut Plan, Label) -> [Region; 2],
     ) -> Fast {
         let mut fast = plan.enter(f, 1, &[], slow);
-        let found = f.label_for(&f[slow].params.clone());
-        let passes = plan.search(f, search, found);
-        let (passes, remarks) = (f.new_region(passes), self.remarks.len());
+        let done = f.label_for(&f[slow].params.clone());
+        let ([body, passes], remarks) = (build(f, &mut plan, done), self.remarks.len());
         // The passes take this loop's place, rather than lying inside it.
         self.depth -= 1;
         self.region(f, passes, None);
         self.depth += 1;
-        if let Some(searched) = self.remarks.drain(remarks..).next() {
-            remark.outcome = searched.outcome;
+        if let Some(first) = self.remarks.drain(remarks..).next() {
+            remark.outcome = first.outcome;
         }
         if let Outcome::Vectorized(vectorized) = &mut remark.outcome {
-            vectorized.features = vec![
-                "selection",
-                if let Search::Last(_) = search { "search from the end" } else { "best key first, then a search" },
-            ];
+            vectorized.features = features.to_vec();
         }
-        fast.stmts.push(Stmt::Block { label: found, body: passes });
-        let last = f[found].params.clone();
+        fast.stmts.push(Stmt::Block { label: done, body });
+        let last = f[done].params.clone();
         let values = plan.variables_after(f, plan.trips, |at| last[at]);
         plan.leave(f, values, true, slow, &mut fast.stmts);
         fast

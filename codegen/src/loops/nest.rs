@@ -5,6 +5,7 @@
 
 use adlc_ir::{Function, Label, Op, Region, Stmt, Type, Value, Values};
 
+use super::Source;
 use super::body::{Action, Body, Step, Variable};
 use super::copy::Copier;
 use super::facts::{Affine, Facts};
@@ -149,7 +150,7 @@ fn levels(f: &Function, region: Region) -> u32 {
     f[region].iter().map(|stmt| within(stmt) + u32::from(matches!(stmt, Stmt::Loop { .. }))).max().unwrap_or(0)
 }
 
-/// A counted copy of an outer loop, whose statements are still to be improved.
+/// A counted copy of a loop, without the checks that its plan guards.
 pub struct CountedCopy {
     pub rows: Rows,
     /// One row, which jumps to `row_done` with the next variables.
@@ -160,7 +161,7 @@ pub struct CountedCopy {
 }
 
 impl Plan {
-    pub fn counted_copy(&mut self, f: &mut Function, label: Label, region: Region) -> CountedCopy {
+    pub fn counted_copy(&mut self, f: &mut Function, &Source { label, body: region, .. }: &Source) -> CountedCopy {
         f.set_pos(self.body.pos);
         let (repeat, mut copier) = (f.new_label(&[Type::I64]), Copier::new());
         let (counter, mut kept) = (f[repeat].params[0], Vec::new());
@@ -174,7 +175,14 @@ impl Plan {
         }
         let row_done = f.label_for(&f[label].params.clone());
         copier.labels.insert(label, row_done);
-        let row = copier.stmts(f, &f[region].clone()[1..]);
+        for (step, &hoisted) in self.body.steps.iter().zip(&self.hoisted) {
+            if let Action::Check { written, .. } = step.action {
+                *copier.guarded.entry(written).or_insert(true) &= hoisted;
+            }
+        }
+        let starts_with_exit =
+            first_exit(f, &f[region]).is_some() && matches!(self.body.steps[0].action, Action::Exit(_));
+        let row = copier.stmts(f, &f[region].clone()[usize::from(starts_with_exit && self.hoisted[0])..]);
         CountedCopy { rows: Rows { counter, count: self.trips }, row, row_done, repeat, kept }
     }
 

@@ -149,18 +149,25 @@ impl Plan {
     }
 }
 
-/// Whether a stream's loads may see what the other stores in the same iteration, as when a map runs in place.
-pub fn reads_before(read: &Stream, written: &Stream) -> bool {
+/// Whether the guards let one stream store to the elements that the other has just loaded.
+pub fn may_run_in_place(read: &Stream, written: &Stream) -> bool {
+    read.alias_class == written.alias_class && common_stride(read, written).is_some() && reads_before(read, written)
+}
+
+/// The stride of two streams that keep their distance. Any others must lie wholly apart.
+fn common_stride(a: &Stream, b: &Stream) -> Option<i64> {
+    a.stride.filter(|&stride| stride != 0 && b.stride == Some(stride) && a.inner.is_none() && b.inner.is_none())
+}
+
+/// Whether a stream only loads, and does so before the other stores in the same iteration.
+fn reads_before(read: &Stream, written: &Stream) -> bool {
     let first_store = written.stores.iter().map(|store| store.first_step).min();
     read.stores.is_empty() && read.loads.iter().all(|load| Some(load.step) < first_store)
 }
 
 /// For two streams with one stride, the condition that their distance keeps them from meeting within a window.
 fn keep_their_distance(f: &mut Function, a: &Stream, b: &Stream, window: i64) -> Option<Value> {
-    let stride = a.stride.filter(|&stride| stride != 0 && b.stride == Some(stride))?;
-    if a.inner.is_some() || b.inner.is_some() {
-        return None;
-    }
+    let stride = common_stride(a, b)?;
     let (first, second) = if a.stores.is_empty() { (a, b) } else { (b, a) };
     let (step, reach) = (stride.abs() * a.size(), (window - 1) * stride.abs() * a.size());
     // How far the second stream starts ahead of the first, in the direction in which they move.

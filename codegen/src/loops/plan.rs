@@ -70,6 +70,8 @@ pub struct Plan {
     pub ends_at_first_exit: bool,
     /// How many first iterations have a conditional access that is sure to be out of bounds, and so cannot be guarded.
     pub leading: u32,
+    /// The same where only the running loop knows the number, as an `i64`.
+    pub lead_in: Option<Value>,
     /// Whether the loop is not in its source's order, so that no two streams may overlap at any distance.
     pub interchanged: bool,
     pub rerolled: bool,
@@ -100,6 +102,7 @@ impl Plan {
             inner_trips: Vec::new(),
             ends_at_first_exit: false,
             leading: 0,
+            lead_in: None,
             interchanged: false,
             rerolled: false,
             bails: Vec::new(),
@@ -116,6 +119,9 @@ impl Plan {
         plan.carry_chosen_elements(f);
         plan.count_trips(f)?;
         plan.group_accesses(f)?;
+        if plan.stores_in_inner_loops() {
+            plan.guard_columns(f).ok_or(Reason::InnerLoop)?;
+        }
         Ok(plan)
     }
 
@@ -153,7 +159,7 @@ impl Plan {
         let ordered = !f.reassociate && variables.into_iter().any(|variable| f.ty(variable.current).is_float());
         let diverges = self.body.inner_loops.iter().any(|inner| inner.divergence.is_some());
         // A lane after one that bails might never leave a loop that its source would not have entered.
-        (contiguous || ordered) && (!diverges || self.bails.is_empty())
+        (contiguous || ordered || self.stores_in_inner_loops()) && (!diverges || self.bails.is_empty())
     }
 
     /// The width of the narrowest elements that the loop goes through.

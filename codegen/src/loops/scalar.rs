@@ -3,6 +3,7 @@
 use adlc_arch::Target;
 use adlc_ir::{Function, Label, Node, Op, Stmt, Type, Value, Values};
 
+use super::Source;
 use super::body::{Access, Action, Step, Variable};
 use super::carried::{Carried, Class, Origin};
 use super::estimate::Estimate;
@@ -79,6 +80,23 @@ impl Plan {
         self.body.inner_loops.iter().for_each(|inner| estimate.compute(inner.goes_on));
         let recurrence = variables.map(|variable| estimate.chain(variable.current, variable.next)).max();
         ScalarCycles { throughput: estimate.throughput_cycles(), recurrence: recurrence.unwrap_or(0) as f32 }
+    }
+
+    /// Whether a loop rebuilt from the steps would both branch and choose its variables by the same conditions.
+    pub fn branches_between_stores(&self, f: &Function) -> bool {
+        let stores = || self.body.staying().filter(|(_, step)| matches!(step.action, Action::Store(_)));
+        let mut pairs = stores().zip(stores().skip(1)).map(|((_, first), (_, second))| [first.when, second.when]);
+        pairs.any(|[first, second]| first != second && !f.is_true(first))
+            && self.carried.len() == self.body.variables.len()
+            && self.body.unrolled_trips == 0
+    }
+
+    /// The loop with the branches of its source.
+    pub fn unchecked_copy(&mut self, f: &mut Function, source: &Source, slow: Label) -> Option<Fast> {
+        let overlaps = self.overlap_guards(f, 1)?;
+        let (mut fast, copy) = (self.enter(f, 1, &overlaps, slow), self.counted_copy(f, source));
+        self.repeat_rows(f, copy, slow, &mut fast.stmts);
+        Some(fast)
     }
 
     /// The statements that run the loop's iterations, but for a few last ones, and then leave it or jump to `slow`.
@@ -284,7 +302,7 @@ impl Iteration<'_> {
                 let (value, address) = (self.rewrite(store.value), self.address(store));
                 Stmt::Eval(self.f.pinned(Op::Store, Type::VOID, &[address, value], store.alias_class))
             }
-            &Action::Check { ok, fault } => {
+            &Action::Check { ok, fault, .. } => {
                 let fault = map_fault(fault, |value| self.rewrite(value));
                 Stmt::Check { ok: self.rewrite(ok), fault: self.f.new_fault(fault.kind, fault.pos) }
             }

@@ -5,7 +5,7 @@ use adlc_ir::{Function, Label, Op, Stmt, Type, Value, Values};
 use super::body::{Access, Action, Variable};
 use super::carried::{Carried, Class, Origin};
 use super::facts::MOST_CARRIED;
-use super::flatten::{element, load_element};
+use super::flatten::element;
 use super::logic::equivalent;
 use super::nodes::{Nodes, Rewriter};
 use super::plan::Plan;
@@ -26,13 +26,7 @@ const MOST_NARROW_KEY_BITS: u32 = 16;
 
 impl Plan {
     pub fn as_search(&mut self, f: &mut Function) -> Option<Search> {
-        let memory = &self.memory;
-        let moves = memory.streams.iter().any(|stream| stream.stride.unwrap_or(0) != 0);
-        let pure = !self.has_stores()
-            && self.bails.is_empty()
-            && memory.indexed.is_empty()
-            && self.body.inner_loops.is_empty();
-        (moves && pure && self.obstacle.is_none()).then_some(())?;
+        self.only_reads_streams().then_some(())?;
         let mut search = None;
         for (at, carried) in self.carried.iter().enumerate() {
             match (carried.class, carried.origin, search) {
@@ -60,8 +54,8 @@ impl Plan {
             Search::Best(at, contest) => (at, contest),
         };
         let init = self.carried[at].init;
-        let peak = f.label_for(&[init]);
-        let (best, mut pass) = (f[peak].params[0], self.pass(f, false, &[init]));
+        let (peak, all) = (f.label_for(&[init]), self.all_iterations(f));
+        let (best, mut pass) = (f[peak].params[0], self.pass(f, all, false, &[init]));
         let (so_far, key) = (f[pass.repeat].params[1], pass.rewriter.rewrite(f, contest.key));
         let better = f.binary(contest.op(f.ty(key)), key, so_far);
         let first = pass.finish(f, (peak, Values::from_slice(&[so_far])), &[better]);
@@ -76,7 +70,8 @@ impl Plan {
     }
 
     fn find(&mut self, f: &mut Function, cond: Value, backwards: bool, found: Label) -> Stmt {
-        let mut pass = self.pass(f, backwards, &[]);
+        let all = self.all_iterations(f);
+        let mut pass = self.pass(f, all, backwards, &[]);
         let remembered = |carried: &Carried| match carried.class {
             Class::Latest { update, .. } => update.value,
             Class::Best(contest) => contest.key,
@@ -89,30 +84,6 @@ impl Plan {
         let holds = pass.rewriter.rewrite(f, cond);
         pass.stmts.push(f.jump_if(holds, found, values));
         pass.finish(f, (found, self.inits()), &[])
-    }
-
-    /// Starts a loop that repeats this one's loads, without checks, and carries values that start as `inits`.
-    fn pass(&mut self, f: &mut Function, backwards: bool, inits: &[Value]) -> Pass {
-        f.set_pos(self.body.pos);
-        let (zero, trips) = (f.int(Type::I32, 0), f.resized(self.trips, Type::I32, true));
-        let inits: Values =
-            [if backwards { f.plus_int(trips, -1) } else { zero }].into_iter().chain(inits.iter().copied()).collect();
-        let (repeat, mut rewriter, mut stmts) = (f.label_for(&inits), Rewriter::new(), Vec::new());
-        let iteration = f[repeat].params[0];
-        let ends = if backwards { f.test(Op::Lt, iteration, zero) } else { f.test(Op::Le, trips, iteration) };
-        for variable in &self.body.variables {
-            if let Some(affine) = self.facts.affine(f, variable.current) {
-                rewriter.bind(variable.current, affine.at(f, iteration));
-            }
-        }
-        for load in self.memory.streams.iter().flat_map(|stream| &stream.loads) {
-            let access = Access { index: rewriter.rewrite(f, load.access.index), ..load.access };
-            f.set_pos(access.pos);
-            let loaded = load_element(f, &access);
-            rewriter.bind(access.value, loaded);
-            stmts.push(Stmt::Eval(loaded));
-        }
-        Pass { repeat, inits, ends, next: f.plus_int(iteration, if backwards { -1 } else { 1 }), rewriter, stmts }
     }
 
     /// Where a variable only ever takes the index of an element that the loop loads, as `best` does in
@@ -169,25 +140,5 @@ impl Plan {
         }
         self.hoisted[step] = true;
         Some(())
-    }
-}
-
-/// A loop in the making, over the iterations of another.
-struct Pass {
-    repeat: Label,
-    inits: Values,
-    ends: Value,
-    next: Value,
-    /// Turns a value of the other loop into this one's.
-    rewriter: Rewriter,
-    stmts: Vec<Stmt>,
-}
-
-impl Pass {
-    fn finish(self, f: &mut Function, (exit, args): (Label, Values), nexts: &[Value]) -> Stmt {
-        let again =
-            Stmt::Jump { label: self.repeat, args: [self.next].into_iter().chain(nexts.iter().copied()).collect() };
-        let stmts = [f.jump_if(self.ends, exit, args)].into_iter().chain(self.stmts).chain([again]).collect();
-        Stmt::Loop { label: self.repeat, inits: self.inits, body: f.new_region(stmts) }
     }
 }

@@ -33,7 +33,7 @@ impl Plan {
                     let condition = if indexed { self.facts.sources(f, step.when) } else { 0 };
                     self.facts.set_leaf(load.value, MEMORY | address | condition);
                 }
-                Action::Check { ok, fault } if hoist && !step.leaving => {
+                Action::Check { ok, fault, .. } if hoist && !step.leaving => {
                     if let (FaultKind::OutOfBounds { array, .. }, Op::LtU) = (fault.kind, f[ok].op) {
                         self.lengths.insert(array, f[ok].args[1]);
                     }

@@ -23,7 +23,7 @@ impl Body {
     }
 
     /// Facts in which variable `at` is source 1.
-    fn facts_about(&self, f: &Function, at: usize) -> Facts {
+    pub fn facts_about(&self, f: &Function, at: usize) -> Facts {
         let mut facts = Facts::new();
         self.variables
             .iter()

@@ -6,10 +6,10 @@
 use adlc_ir::{FaultKind, Function, Op, Type, Value};
 
 use super::body::{Action, InnerLoop};
-use super::facts::Affine;
+use super::facts::{Affine, Facts, MEMORY};
 use super::logic::{conjuncts, either};
 use super::nodes::Nodes;
-use super::plan::{Bail, Plan};
+use super::plan::{Bail, Entry, Plan};
 use super::remark::Reason;
 
 /// An index of at most this is taken to have an array that long; so is any index under an explicit mask or modulus.
@@ -85,7 +85,7 @@ impl Plan {
                     self.hoisted[at] = bails == self.bails.len();
                     exits_early |= !self.hoisted[at];
                 }
-                Action::Check { ok, fault } => {
+                Action::Check { ok, fault, .. } => {
                     let bounds = matches!(fault.kind, FaultKind::OutOfBounds { .. }) && f[ok].op == Op::LtU;
                     self.hoisted[at] = bounds && self.hoist_bounds(f, ok, step.inner, step.when, &mut ranges);
                     if !self.hoisted[at] {
@@ -99,6 +99,9 @@ impl Plan {
         }
         self.leading = ranges.iter().filter_map(|range| trips_outside(f, range)).max().unwrap_or(0);
         let counted = !counts.is_empty();
+        for range in &ranges {
+            counts.extend(self.avoid_edges(f, range));
+        }
         ranges.retain(|range| {
             let limits = range.may_end_first(f) || exits_early || !counted;
             let trips = limits.then(|| trips_in_bounds(f, range)).flatten();
@@ -107,12 +110,47 @@ impl Plan {
         });
         self.ends_at_first_exit &= counts.len() == 1;
         self.trips = counts.into_iter().reduce(|a, b| f.binary(Op::Min, a, b)).ok_or(Reason::NoTripCount)?;
-        self.entry.push(super::plan::Entry::EnoughTrips);
+        self.entry.push(Entry::EnoughTrips);
         ranges.iter().for_each(|range| self.guard_range(f, range));
         Ok(())
     }
 
-    fn guard_at_least(&mut self, f: &mut Function, value: Value, least: i64) {
+    /// Where a test of the counter keeps a rising index inside its array, leaves to the loop as written the iterations
+    /// at the edges, in which the index would lie outside. Returns a limit on `trips`, if [`trips_in_bounds`] gives none.
+    fn avoid_edges(&mut self, f: &mut Function, range: &IndexRange) -> Option<Value> {
+        let step = f.as_int(range.index.step).filter(|&step| step > 0 && range.may_end_first(f))?;
+        let within_iteration = Affine { step: f.int(Type::I32, 0), ..range.index };
+        let [down, up] = self.travel(f, within_iteration, range.inner);
+        if self.follows_counter(f, range.whens[0], 1) && (range.inner.is_some() || trips_outside(f, range).is_none()) {
+            let first = f.plus_int(range.index.start, range.lowest);
+            let first = self.facts.widened(f, first);
+            let below = f.minus(down, first);
+            // The count is needed before the entry, and so before the loads that the entry makes.
+            let mut loaded = Facts::new();
+            self.memory.fixed.iter().for_each(|(load, _)| loaded.set_leaf(load.value, MEMORY));
+            if loaded.is_invariant(f, below) && self.facts.range(f, below).high > 0 {
+                let outside = ceiling(f, below, step);
+                self.lead_in = Some(self.lead_in.map_or(outside, |other| f.binary(Op::Max, other, outside)));
+            }
+        }
+        (range.inner.is_some() && self.follows_counter(f, range.whens[1], 0)).then_some(())?;
+        let (first, length) = first_and_length(f, range);
+        let last = f.plus(first, up);
+        let room = f.minus(length, last);
+        let room = f.plus_int(room, range.lowest - range.highest);
+        Some(ceiling(f, room, step))
+    }
+
+    /// Whether `when` needs an ordering whose operand `side` rises with the counter.
+    fn follows_counter(&mut self, f: &mut Function, when: Value, side: usize) -> bool {
+        conjuncts(f, when).into_iter().any(|cond| {
+            let node = f[cond];
+            let rising = matches!(node.op, Op::Lt | Op::Le).then(|| self.facts.affine(f, node.args[side])).flatten();
+            rising.is_some_and(|rising| f.as_int(rising.step) > Some(0))
+        })
+    }
+
+    pub fn guard_at_least(&mut self, f: &mut Function, value: Value, least: i64) {
         let least = f.int(f.ty(value), least);
         let enough = f.test(Op::Le, least, value);
         self.guard(f, enough);
@@ -263,11 +301,11 @@ impl Plan {
             .map(|inner| (index.inner_steps[self.body.inner_loops[inner].level], self.inner_trips[inner]));
         for (step, trips) in [(index.step, self.trips)].into_iter().chain(inner) {
             let (range, wide) = (self.facts.range(f, step), self.facts.widened(f, step));
-            let repeats = f.plus_int(trips, -1);
             for (total, sign, possible) in [(0, -1, range.low < 0), (1, 1, range.high > 0)] {
                 if possible {
                     let step = f.times_int(wide, sign);
                     let step = if range.low < 0 && range.high > 0 { f.with_int(Op::Max, step, 0) } else { step };
+                    let repeats = f.plus_int(trips, -1);
                     let moved = f.times(repeats, step);
                     travel[total] = f.plus(travel[total], moved);
                 }

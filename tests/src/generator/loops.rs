@@ -1,6 +1,6 @@
 //! Loop headers and indices. The body is made first, and the bounds then allow for what it reaches.
 
-use super::{Generator, INTEGERS, NUMBERS, Variable, widened};
+use super::{Generator, INTEGERS, NUMBERS, Variable};
 use adlc_ir::Prim::I32;
 use adlc_java::type_name;
 
@@ -15,12 +15,12 @@ pub(super) struct Shape {
     /// How far `position` moves in an iteration.
     pub step: i32,
     /// How far accesses reach before and after `position`.
-    before: i32,
-    after: i32,
+    pub before: i32,
+    pub after: i32,
     /// The largest factor on `position` in an index.
-    stride: i32,
+    pub stride: i32,
     /// The position is within a row of a matrix, and must not be scaled.
-    is_in_matrix: bool,
+    pub is_in_matrix: bool,
     /// A `continue` would skip the counter's update.
     pub updates_in_body: bool,
 }
@@ -87,7 +87,7 @@ impl Generator {
         let step = if self.one_in(8) { self.pick(&[2, 2, 3, 4, 8]) } else { 1 };
         self.shape = Shape { position: "i".into(), step, stride: 1, ..Shape::default() };
         self.visible.clear();
-        let code = match self.random.u8(..28) {
+        let code = match self.random.u8(..33) {
             0 => self.for_each(),
             1 => self.two_ended(),
             2 | 3 => self.matrix(),
@@ -95,6 +95,9 @@ impl Generator {
             6..9 => self.while_loop(),
             9 | 10 => self.hazardous_loop(),
             11 | 12 => self.ragged_nest(),
+            13 | 14 => self.rows_and_columns(),
+            15 => self.padded_filter(),
+            16 => self.counted(Self::residues),
             _ => self.counted(Self::statements),
         };
         if self.arrays.is_empty() {
@@ -115,7 +118,7 @@ impl Generator {
         ((before + self.pick(&[0, 0, 0, 0, 0, 0, 1, 3])).to_string(), limit)
     }
 
-    fn counted(&mut self, body: fn(&mut Self) -> String) -> String {
+    pub(super) fn counted(&mut self, body: fn(&mut Self) -> String) -> String {
         let is_long = self.one_in(40);
         let (counter, step) = (if is_long { "long" } else { "int" }, self.shape.step);
         self.shape.position = if is_long { "((int) i)" } else { "i" }.into();
@@ -179,60 +182,5 @@ impl Generator {
             format!("{name} low = {array}[i];\n{name} high = {array}[j];\n{array}[i] = {low};\n{array}[j] = {high};\n");
         let ((first, limit), test) = (self.bounds(), self.pick(&["i < j", "i < j", "i <= j", "j > i"]));
         format!("for (int i = {first}, j = {limit} - 1; {test}; i++, j--) {{\n{body}}}\n")
-    }
-
-    /// Any statements, over the rows and columns of a square matrix.
-    fn matrix(&mut self) -> String {
-        self.parameter("side", I32);
-        let position = self.pick(&["(r * side + i)", "(r * side + i)", "(i + side * r)", "(i * side + r)"]);
-        self.shape = Shape { position: position.into(), step: 1, stride: 1, is_in_matrix: true, ..Shape::default() };
-        let body = self.statements();
-        let rows = match (self.shape.before, self.shape.after) {
-            (0, 0) => "int r = 0; r < side".into(),
-            (before, after) => format!("int r = {0}; r < side - {1}", (before + 7) / 8, (after + 7) / 8),
-        };
-        format!("for ({rows}; r++) {{\nfor (int i = 0; i < side; i++) {{\n{body}}}\n}}\n")
-    }
-
-    /// A filter, or a product with a matrix: each element is the result of an inner loop.
-    fn with_inner_loop(&mut self) -> String {
-        match self.random.u8(..4) {
-            0 => self.counted(|this| {
-                this.shape.after = 19;
-                let taps =
-                    if this.random.bool() { this.parameter("taps", I32) } else { this.random.u8(1..9).to_string() };
-                let window = format!("{} + t", this.shape.position);
-                this.inner_reduction(&taps, [&window, "t"], &this.shape.position.clone())
-            }),
-            kind => {
-                self.parameter("side", I32);
-                let (indices, target) = match kind {
-                    1 => (["r * side + t", "t * side + i"], "r * side + i"),
-                    2 => (["t * side + i", "t"], "i"),
-                    _ => (["i * side + t", "t"], "i"),
-                };
-                let columns =
-                    format!("for (int i = 0; i < side; i++) {{\n{}}}\n", self.inner_reduction("side", indices, target));
-                if kind == 1 { format!("for (int r = 0; r < side; r++) {{\n{columns}}}\n") } else { columns }
-            }
-        }
-    }
-
-    fn inner_reduction(&mut self, trips: &str, indices: [&str; 2], target: &str) -> String {
-        let prim = self.type_among(&NUMBERS);
-        let [x, y] = indices.map(|index| format!("{}[{index}]", self.array("a", prim, 6)));
-        let (out, operator) = (self.array("out", prim, 3), self.pick(&["*", "*", "*", "+", "-"]));
-        let term = if self.one_in(4) { x } else { self.either_way(&x, operator, &y) };
-        let first = if self.one_in(4) { format!("{out}[{target}]") } else { self.constant(widened(prim)) };
-        let update = match self.random.u8(..8) {
-            0 => format!("s = Math.max(s, {term});"),
-            1 => format!("if ({term} > 0) s += {y};"),
-            2 => format!("s = s * 3 + {term};"),
-            _ => format!("s += {term};"),
-        };
-        let (sum, element) = (type_name(widened(prim)), type_name(prim));
-        format!(
-            "{sum} s = {first};\nfor (int t = 0; t < {trips}; t++) {{\n{update}\n}}\n{out}[{target}] = ({element}) s;\n"
-        )
     }
 }

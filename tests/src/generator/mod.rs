@@ -8,6 +8,8 @@ mod expression;
 mod hazards;
 mod loops;
 mod motifs;
+mod nests;
+mod residues;
 
 use adlc_ir::Prim::{self, Bool, F32, F64, I8, I16, I32, I64, U16};
 use adlc_java::type_name;

@@ -7,11 +7,12 @@ use adlc_java::type_name;
 type Motif = fn(&mut Generator) -> String;
 
 /// With their weights.
-const MOTIFS: [(Motif, u32); 19] = [
+const MOTIFS: [(Motif, u32); 20] = [
     (Generator::map, 14),
     (Generator::temporary, 3),
     (Generator::conditional, 8),
     (Generator::narrow_idiom, 6),
+    (Generator::byte_function, 2),
     (Generator::quotient, 4),
     (Generator::reduction, 7),
     (Generator::widening_sum, 5),
@@ -133,6 +134,29 @@ impl Generator {
         };
         let target = if self.one_in(6) { self.pick(&INTEGERS) } else { prim };
         self.store(target, I32, value)
+    }
+
+    /// A long function of one byte and constants.
+    fn byte_function(&mut self) -> String {
+        let unsigned = self.random.bool();
+        let (byte, mut value) = (self.narrow_load(I8, unsigned), self.fresh("byte"));
+        let (declaration, name) = (format!("int {value} = {byte};\n"), value.clone());
+        for _ in 0..self.random.u8(2..6) {
+            let (whole, real) = (self.constant(I32), self.constant(F32));
+            value = match self.random.u8(..6) {
+                0 => format!("((int) ({value} * {real}))"),
+                1 => format!("({name} > {} ? {value} : {whole})", self.random.i8(..)),
+                2 => format!("({value} {} {})", self.pick(&["/", "%", ">>", ">>>"]), self.random.u8(1..30)),
+                3 => format!("((int) Math.sqrt({value}))"),
+                _ => format!("({value} {} {})", self.pick(&["+", "*", "^", "&"]), self.pick(&[&name, &whole])),
+            };
+        }
+        declaration
+            + &match self.random.u8(..4) {
+                0 => format!("if ({value} > 3) {}++;\n", self.accumulator("matches", I32)),
+                1 => self.store(I32, I32, format!("((byte) {value})")),
+                _ => self.store(I8, I32, value),
+            }
     }
 
     fn quotient(&mut self) -> String {

@@ -7,7 +7,8 @@ use adlc_arch::{Cpu, Level, Target};
 use adlc_codegen::loops::Outcome;
 use adlc_codegen::{Compiler, Line, Options};
 use adlc_java::Program;
-use adlc_tests::{Harness, cases};
+use adlc_tests::Harness;
+use adlc_tests::cases::{self, Case, Layout, Values};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -39,6 +40,16 @@ fn files_match_the_interpreter() {
 #[test]
 fn benchmarks_match_the_interpreter() {
     assert_match_the_interpreter("benchmark");
+}
+
+#[test]
+fn residues_match_the_interpreter_at_the_edges_of_chunks() {
+    let (mut harness, program) = (Harness::new(), Program::parse(include_str!("../../files/Residues.java")).unwrap());
+    let case = |length| Case { length, values: Values::Random, layout: Layout::Apart, seed: 1 };
+    for method in program.methods() {
+        let cases = [255, 256, 257, 2047, 2048, 2049, 4096].map(case);
+        harness.check(method, &cases).unwrap_or_else(|mismatch| panic!("{mismatch}"));
+    }
 }
 
 /// For each line, its mnemonics and what is said of a loop that starts there.

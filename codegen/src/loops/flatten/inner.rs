@@ -4,6 +4,7 @@ use adlc_ir::{FaultKind, Label, Op, Stmt, Value, Values};
 
 use super::{Flattener, Pending, first_exit};
 use crate::loops::body::{Access, Action, Divergence, InnerLoop, MOST_INNER_LEVELS, Variable};
+use crate::loops::columns::accesses_along_rows;
 use crate::loops::facts::Facts;
 use crate::loops::logic::first_match;
 use crate::loops::nodes::Nodes;
@@ -126,7 +127,15 @@ impl Flattener<'_> {
         when: Value,
     ) -> Result<(), Reason> {
         let promoted = self.inner.is_none().then(|| self.promote_cell(label, stmts, when)).flatten();
+        // Its steps take no account of `when`, which only loads can do without.
+        let stores_columns = self.inner.is_none()
+            && self.mode.across_stores
+            && promoted.is_none()
+            && self.f.is_true(when)
+            && !accesses_along_rows(self.f, label, stmts).any(|access| access == (Op::Store, true));
+        let outer_stores_columns = std::mem::replace(&mut self.stores_columns, stores_columns);
         let mut variables = self.repeated(number, label, inits, stmts)?;
+        self.stores_columns = outer_stores_columns;
         let ends = self.rewrite(ends);
         if let Some((access, current)) = promoted {
             variables.extend(self.cell.take().map(|cell| Variable { current, init: access.value, next: cell.value }));

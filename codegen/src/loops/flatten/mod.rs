@@ -7,7 +7,7 @@ use adlc_ir::{FaultId, Function, Label, Op, Region, Stmt, Value, Values};
 use self::inner::Cell;
 use super::body::{Access, Action, Body, Step, Variable};
 use super::clamp::as_clamp;
-use super::logic::{first_match, implies};
+use super::logic::{both, first_match, implies};
 use super::nodes::{Nodes, Rewriter, deep, map_fault};
 use super::remark::Reason;
 
@@ -27,11 +27,15 @@ struct Flattener<'a> {
     body: Body,
     rewriter: Rewriter,
     pending: Vec<Pending>,
+    /// The conditions of the jumps to the label whose scope has just ended.
+    arrivals: Values,
     open_labels: Vec<Label>,
     inner: Option<usize>,
     leaving: bool,
     mode: Mode,
     cell: Option<Cell>,
+    /// Whether the inner loop being walked may store to more than its cell.
+    stores_columns: bool,
     statements: u32,
 }
 
@@ -51,11 +55,13 @@ pub fn flatten(f: &mut Function, label: Label, inits: &[Value], region: Region, 
         f,
         rewriter: Rewriter::new(),
         pending: Vec::new(),
+        arrivals: Values::new(),
         open_labels: Vec::new(),
         inner: None,
         leaving: false,
         mode,
         cell: None,
+        stores_columns: false,
         statements: 0,
     };
     mode.excluded.into_iter().for_each(|cond| flattener.rewriter.assume_false(flattener.f, cond));
@@ -92,6 +98,7 @@ impl Flattener<'_> {
         self.open_labels.pop();
         walked?;
         let jumps: Vec<Pending> = self.pending.extract_if(first.., |jump| jump.label == label).collect();
+        self.arrivals = jumps.iter().map(|jump| jump.when).collect();
         let merged =
             |at: usize| first_match(self.f, &jumps.iter().map(|jump| (jump.when, jump.args[at])).collect::<Vec<_>>());
         Ok(jumps.first().map(|first| (0..first.args.len()).map(merged).collect()))
@@ -100,14 +107,22 @@ impl Flattener<'_> {
     fn walk(&mut self, stmts: &[Stmt], entered: Value) -> Result<(), Reason> {
         let mut alive = self.f.bool(true);
         for (at, stmt) in stmts.iter().enumerate() {
-            let when = self.f.binary(Op::And, entered, alive);
+            let when = both(self.f, entered, alive);
             let first = self.pending.len();
             let goes_on = deep(|| self.statement(stmt, &stmts[at + 1..], when))?;
             let reached = alive;
             for jump in &mut self.pending[first..] {
                 let stays = self.f.unary(Op::Not, jump.when);
                 alive = self.f.binary(Op::And, alive, stays);
-                jump.when = self.f.binary(Op::And, reached, jump.when);
+                jump.when = both(self.f, reached, jump.when);
+            }
+            // The jumps to a block's end say more briefly what is left than a greater number that pass it by.
+            if let &Stmt::Block { body, .. } = stmt
+                && self.arrivals.len() <= self.pending.len() - first
+                && !self.f.falls_through(body)
+            {
+                let any = self.arrivals.iter().fold(self.f.bool(false), |any, &when| self.f.binary(Op::Or, any, when));
+                alive = both(self.f, reached, any);
             }
             if !goes_on || self.f.as_int(alive) == Some(0) {
                 break;
@@ -147,9 +162,9 @@ impl Flattener<'_> {
             .rewrite_with(self.f, value, &mut |f, _, made| as_clamp(f, made, f.ty(made).bits()).unwrap_or(made))
     }
 
-    fn check(&mut self, ok: Value, fault: FaultId, when: Value) {
-        let (ok, fault) = (self.rewrite(ok), map_fault(self.f[fault], |value| self.rewrite(value)));
-        self.push(Action::Check { ok, fault }, when);
+    fn check(&mut self, ok: Value, written: FaultId, when: Value) {
+        let (ok, fault) = (self.rewrite(ok), map_fault(self.f[written], |value| self.rewrite(value)));
+        self.push(Action::Check { ok, fault, written }, when);
     }
 
     fn jump(&mut self, label: Label, args: &[Value]) {
@@ -189,10 +204,10 @@ impl Flattener<'_> {
         }
         for (arm, cond) in stmts.iter().zip(conds) {
             let first = self.pending.len();
-            let entered = self.f.binary(Op::And, when, cond);
+            let entered = both(self.f, when, cond);
             self.walk(arm, entered)?;
             for jump in &mut self.pending[first..] {
-                jump.when = self.f.binary(Op::And, cond, jump.when);
+                jump.when = both(self.f, cond, jump.when);
             }
         }
         Ok(true)
@@ -236,7 +251,9 @@ impl Flattener<'_> {
         let stored = self.rewrite(node.args[1]);
         match cell {
             Some(cell) => self.cell = Some(Cell { value: self.f.choose(when, stored, cell.value), ..cell }),
-            None if self.inner.is_none() => self.push(Action::Store(Access { value: stored, ..access }), when),
+            None if self.inner.is_none() || self.stores_columns => {
+                self.push(Action::Store(Access { value: stored, ..access }), when)
+            }
             None => return Err(Reason::InnerLoop),
         }
         Ok(())

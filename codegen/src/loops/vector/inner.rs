@@ -5,7 +5,8 @@ use adlc_ir::{Label, Op, Stmt, Value, Values};
 use super::layout::{Parts, blend, zip};
 use super::values::lane_type;
 use super::window::{Window, any_lane};
-use crate::loops::body::{Divergence, InnerLoop};
+use crate::loops::body::{Divergence, InnerLoop, Variable};
+use crate::loops::facts::INNER;
 use crate::loops::nodes::Nodes;
 
 /// The arguments of a loop in the making.
@@ -38,9 +39,7 @@ impl Window<'_, '_> {
             let moved = self.layout.repeat(self.layout.splat(f, moved, ty), ty.bits());
             return Some(zip(f, Op::Add, &first, &moved));
         }
-        if !self.inner.contains_key(&number) {
-            self.run_inner_loop(number);
-        }
+        self.run_inner_loop(number);
         Some(self.given[&value].clone())
     }
 
@@ -50,26 +49,32 @@ impl Window<'_, '_> {
         inits.iter().map(|&init| self.cx.f.add_param(round.repeat, self.cx.f.ty(init))).collect()
     }
 
-    fn run_inner_loop(&mut self, number: usize) {
+    /// Makes an inner loop, unless that has been started.
+    pub fn run_inner_loop(&mut self, number: usize) {
+        if self.inner.contains_key(&number) {
+            return;
+        }
         self.cx.usage.note("outer loop across the lanes");
         let inner = self.cx.plan.body.inner_loops[number].clone();
         self.cx.f.set_pos(self.cx.plan.body.pos);
-        let (repeat, finished, zero) = (self.cx.f.new_label(&[]), self.cx.f.new_label(&[]), self.cx.f.long(0));
-        let mut round = Round { repeat, inits: Values::new(), nexts: Values::new() };
-        let counter = self.carry(&mut round, &[zero])[0];
         let carried: Vec<usize> = (0..inner.variables.len())
             .filter(|&at| !self.cx.plan.facts.is_induction(inner.variables[at].current))
             .collect();
-        for variable in carried.iter().map(|&at| inner.variables[at]) {
-            let init = self.whole(variable.init);
-            let current = self.carry(&mut round, &init);
-            self.given.insert(variable.current, current);
+        let variables: Vec<Variable> = carried.iter().map(|&at| inner.variables[at]).collect();
+        let inits = variables.iter().map(|variable| self.whole(variable.init)).collect();
+        let length = i64::from(self.cx.plan.round_length(self.cx.f, number));
+        let (first, inits) = self.run_odd_iterations(number, length, &variables, inits);
+        let [repeat, finished] = [(); 2].map(|()| self.cx.f.new_label(&[]));
+        let mut round = Round { repeat, inits: Values::new(), nexts: Values::new() };
+        let counter = self.carry(&mut round, &[first])[0];
+        let mut held: Vec<Parts> = inits.iter().map(|init| self.carry(&mut round, init)).collect();
+        for later in 0..length {
+            let counter = self.cx.f.plus_int(counter, later);
+            held = self.iterate(number, counter, &variables, held);
         }
-        self.inner.insert(number, (counter, Vec::new()));
-        round.nexts.push(self.cx.f.plus_int(counter, 1));
-        let mut results: Vec<(Value, Parts)> =
-            carried.iter().map(|&at| (inner.variables[at].current, self.whole(inner.variables[at].next))).collect();
-        round.nexts.extend(results.iter().flat_map(|(_, parts)| parts.clone()));
+        round.nexts.push(self.cx.f.plus_int(counter, length));
+        round.nexts.extend(held.iter().flatten().copied());
+        let mut results: Vec<(Value, Parts)> = variables.iter().map(|variable| variable.current).zip(held).collect();
         let more = match &inner.divergence {
             Some(divergence) => self.follow_lanes(&inner, divergence, &mut round, &mut results),
             None => {
@@ -77,7 +82,7 @@ impl Window<'_, '_> {
                 self.cx.f.test(Op::Lt, round.nexts[0], self.cx.plan.inner_trips[number])
             }
         };
-        let mut stmts = self.inner.get_mut(&number).map(|(_, stmts)| std::mem::take(stmts)).unwrap_or_default();
+        let mut stmts = std::mem::take(self.repeated_stmts(number));
         let f = &mut *self.cx.f;
         for (result, parts) in &results {
             self.given.insert(*result, parts.iter().map(|&part| f.add_param(finished, f.ty(part))).collect());
@@ -87,6 +92,62 @@ impl Window<'_, '_> {
         let repeated = Stmt::Loop { label: repeat, inits: round.inits, body: f.new_region(stmts) };
         let block = f.block(finished, vec![repeated]);
         self.place(block, usize::MAX, inner.parent);
+    }
+
+    fn repeated_stmts(&mut self, number: usize) -> &mut Vec<Stmt> {
+        &mut self.inner.entry(number).or_insert((Value::NONE, Vec::new())).1
+    }
+
+    /// The variables after iteration `counter` of an inner loop, from those before it.
+    fn iterate(&mut self, number: usize, counter: Value, variables: &[Variable], held: Vec<Parts>) -> Vec<Parts> {
+        let (reached, _) = self.inner.entry(number).or_insert((Value::NONE, Vec::new()));
+        if std::mem::replace(reached, counter) != Value::NONE {
+            let (f, plan) = (&*self.cx.f, &mut *self.cx.plan);
+            self.loaded.retain(|&(stream, ..), _| plan.memory.streams[stream].inner != Some(number));
+            let mut outlives = |value| plan.facts.sources(f, value) & INNER == 0;
+            self.values.retain(|&(value, _), _| outlives(value));
+            self.scalars.retain(|&(value, _), _| outlives(value));
+            self.masks.retain(|&value, _| outlives(value));
+        }
+        self.given.extend(variables.iter().map(|variable| variable.current).zip(held));
+        let nexts = variables.iter().map(|variable| self.whole(variable.next)).collect();
+        let mut stores = Vec::new();
+        for stream in 0..self.cx.plan.memory.streams.len() {
+            if self.stream(stream).inner == Some(number) && !self.stream(stream).stores.is_empty() {
+                self.store_stream(stream, &mut stores);
+            }
+        }
+        self.repeated_stmts(number).append(&mut stores);
+        nexts
+    }
+
+    /// Does the first iterations, so that rounds of `length` do the rest. Returns their number, and the variables.
+    fn run_odd_iterations(
+        &mut self,
+        number: usize,
+        length: i64,
+        variables: &[Variable],
+        mut held: Vec<Parts>,
+    ) -> (Value, Vec<Parts>) {
+        if length == 1 {
+            return (self.cx.f.long(0), held);
+        }
+        let odd = self.cx.f.with_int(Op::And, self.cx.plan.inner_trips[number], length - 1);
+        let (done, all) = (self.cx.f.new_label(&[]), |held: &[Parts]| held.iter().flatten().copied().collect());
+        for iteration in 0..length - 1 {
+            let counter = self.cx.f.long(iteration);
+            let enough = self.cx.f.test(Op::Eq, odd, counter);
+            let leave = self.cx.f.jump_if(enough, done, all(&held));
+            self.repeated_stmts(number).push(leave);
+            held = self.iterate(number, counter, variables, held);
+        }
+        let mut stmts = std::mem::take(self.repeated_stmts(number));
+        stmts.push(Stmt::Jump { label: done, args: all(&held) });
+        let f = &mut *self.cx.f;
+        held.iter_mut().flatten().for_each(|part| *part = f.add_param(done, f.ty(*part)));
+        let block = f.block(done, stmts);
+        self.place(block, usize::MAX, self.cx.plan.body.inner_loops[number].parent);
+        (odd, held)
     }
 
     /// Keeps track of the lanes that are still in the loop, and of what the others left it with.

@@ -71,6 +71,9 @@ impl Window<'_, '_> {
             let element = self.stream_lane(stream, offset, 0);
             return layout.repeat(layout.splat(self.cx.f, element, ty), ty.bits());
         }
+        if let Some(column) = self.column(stream, offset) {
+            return column;
+        }
         let Some(group) = self.group(stream, offset) else {
             self.cx.usage.note("strided access");
             return self.assemble(ty, |window, lane| window.stream_lane(stream, offset, lane));

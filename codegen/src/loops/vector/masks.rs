@@ -34,7 +34,7 @@ impl Window<'_, '_> {
     fn make_mask(&mut self, cond: Value) -> (Parts, u32) {
         let node = self.cx.f[cond];
         let [a, b, c] = node.args;
-        if let Some(parts) = self.leaf(cond, 1) {
+        if let Some(parts) = self.leaf(cond, 1).or_else(|| self.tabulated(cond)) {
             let f = &mut *self.cx.f;
             let ty = f.ty(parts[0]);
             let zero = f.int(ty, 0);

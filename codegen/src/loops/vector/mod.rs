@@ -20,6 +20,7 @@ mod masks;
 mod packed;
 mod ramps;
 mod reductions;
+mod rows;
 mod scans;
 mod selections;
 mod shape;
@@ -29,6 +30,7 @@ mod state;
 mod stores;
 mod sums;
 mod tables;
+mod tabulate;
 mod values;
 mod window;
 
@@ -78,6 +80,7 @@ pub fn vectorize(
         scrambled: false,
         prelude: Vec::new(),
         tables: FxHashMap::default(),
+        byte_functions: None,
         repeat: None,
         ramps: Vec::new(),
         spill_limit: None,

@@ -10,13 +10,15 @@ use crate::loops::carried::{Carried, Class, Origin};
 use crate::loops::estimate::Estimate;
 use crate::loops::fold::{Fold, Role};
 use crate::loops::nodes::Nodes;
-use crate::loops::overlap::reads_before;
+use crate::loops::overlap::may_run_in_place;
 use crate::loops::remark::{Obstacle, Reason, Tail, Vectorized};
 use crate::loops::scalar::ScalarCycles;
 
 /// More registers than this for one value crowd out the others.
 const MOST_PARTS: u32 = 4;
 const MOST_UNROLLED: u32 = 4;
+/// With this many rows side by side, loading them takes as long as waiting for their sums.
+const AMPLE_ROWS: u32 = 8;
 /// A limit on what the caller may ask for.
 const MOST_FORCED_UNROLL: u32 = 16;
 /// The cycles of an unrolled body against which its counter and branch no longer show.
@@ -199,6 +201,8 @@ impl Context<'_> {
 
     /// Settles what does not depend on the width.
     fn prepare(&mut self) {
+        self.plan.guard_rounds(self.f);
+        self.byte_functions = self.may_tabulate().then(Default::default);
         let (f, plan) = (&mut *self.f, &mut *self.plan);
         let direction: i64 = plan.memory.streams.iter().map(|stream| stream.stride.unwrap_or(0).signum()).sum();
         self.mirrored = direction < 0
@@ -263,6 +267,9 @@ impl Context<'_> {
     /// The copies of a window that would keep the units busy.
     fn wanted_copies(&self, layout: Layout, single: &Single, times: &Times) -> u32 {
         let plan = &*self.plan;
+        if self.plan.longest_round(self.f) > 1 {
+            return AMPLE_ROWS / layout.lanes;
+        }
         if !plan.body.inner_loops.is_empty() {
             let diverges = plan.body.inner_loops.iter().any(|inner| inner.divergence.is_some());
             return (MOST_PARTS >> u32::from(diverges)) / layout.parts(widest(self.usage.all_bits));
@@ -282,7 +289,8 @@ impl Context<'_> {
         most_lanes: u32,
     ) -> Result<Shape, Obstacle> {
         let (plan, times) = (&*self.plan, self.time(single));
-        self.check_gain(layout, times.cycles)?;
+        // The estimate has counted a whole round of an inner loop, and all but one iteration of another.
+        self.check_gain(layout, times.cycles / (2 * self.plan.longest_round(self.f) - 1) as f32)?;
         let (tail, in_pairs) = self.choose_tail(layout, most_lanes);
 
         let (nested, shares_test) = (!plan.body.inner_loops.is_empty(), single.code.hit.is_some());
@@ -356,12 +364,12 @@ impl Context<'_> {
             && streams.iter().all(|stream| {
                 self.has_masked(Op::LoadMasked, stream.ty) && self.has_masked(Op::StoreMasked, stream.ty)
             });
-        let in_place = streams.iter().filter(|written| !written.stores.is_empty()).any(|written| {
-            !written.loads.is_empty()
-                || streams.iter().any(|read| read.alias_class == written.alias_class && reads_before(read, written))
-        });
-        let overlaps =
-            self.plan.carried.iter().all(Carried::allows_overlap) && (!in_place || 2 * layout.lanes <= most_lanes);
+        let in_place = streams
+            .iter()
+            .filter(|written| !written.stores.is_empty())
+            .any(|written| !written.loads.is_empty() || streams.iter().any(|read| may_run_in_place(read, written)));
+        let pairs = 2 * layout.lanes <= most_lanes && !self.plan.stores_in_inner_loops();
+        let overlaps = self.plan.carried.iter().all(Carried::allows_overlap) && (!in_place || pairs);
         let conditional = streams.iter().flat_map(|stream| &stream.stores).any(|store| !self.f.is_true(store.when));
         // Without mask registers a masked store is slow, but rows of a nest are often shorter than a vector.
         let whole_turns = self.plan.carried.iter().any(|carried| carried.turn.1 > 1 && !carried.allows_overlap());

@@ -61,7 +61,7 @@ impl Plan {
 }
 
 impl Context<'_> {
-    /// Marks the loads that can slide. Their arrays must fill a register.
+    /// Marks the loads that can slide. Without mask registers, their arrays must fill a vector.
     pub fn find_sliding_loads(&mut self) {
         let (f, plan) = (&mut *self.f, &mut *self.plan);
         for at in 0..plan.memory.indexed.len() {
@@ -69,7 +69,7 @@ impl Context<'_> {
             let Some(&length) = plan.lengths.get(&load.access.array) else { continue };
             if load.awaits_check() && !plan.bails.is_empty() && plan.creeps(f, load.access.index, &mut guards) {
                 let lanes = f.int(Type::I32, (self.target.vector_bits() / load.access.ty.bits()).into());
-                guards.push(f.test(Op::Le, lanes, length));
+                guards.extend((!self.target.has_masks()).then(|| f.test(Op::Le, lanes, length)));
                 guards.into_iter().for_each(|holds| plan.guard(f, holds));
                 plan.memory.indexed[at].slides = true;
             }
@@ -85,18 +85,26 @@ impl Window<'_, '_> {
         let index = self.cx.f.resized(access.index, Type::int(bits.max(32)), true);
         let indices = self.lanes(index, bits);
         self.works_at(bits);
+        let (f, length) = (&mut *self.cx.f, self.cx.plan.lengths[&access.array]);
+        let loaded = if layout.masks {
+            f.with_int(Op::Min, length, ty.lanes().into())
+        } else {
+            f.int(Type::I32, ty.lanes().into())
+        };
+        let (last_start, count) = (f.minus(length, loaded), f.resized(loaded, Type::I64, false));
+        let inside = layout.masks.then(|| f.pure(Op::FirstLanes, layout.mask_for(ty), &[count]));
         let parts = indices.iter().zip(0..).map(|(&indices, part)| {
             let first = self.scalar(access.index, part * layout.per_part(bits));
             let f = &mut *self.cx.f;
             // Kept inside the array, the load need not wait for the check of the indices.
-            let (first, last_start) = (
-                f.with_int(Op::Max, first, 0),
-                f.plus_int(self.cx.plan.lengths[&access.array], -i64::from(ty.lanes())),
-            );
+            let first = f.with_int(Op::Max, first, 0);
             let start = f.binary(Op::Min, first, last_start);
             let (address, starts) = (indexed_address(f, &access, start), layout.splat(f, start, access.ty.as_int()));
-            let (near, lanes) =
-                (f.pinned(Op::Load, ty, &[address], access.alias_class), f.binary(Op::Sub, indices, starts));
+            let near = match inside {
+                Some(inside) => f.pinned(Op::LoadMasked, ty, &[address, inside], access.alias_class),
+                None => f.pinned(Op::Load, ty, &[address], access.alias_class),
+            };
+            let lanes = f.binary(Op::Sub, indices, starts);
             let lanes = f.with_int(Op::And, lanes, i64::from(ty.lanes()) - 1);
             self.place_load(near, usize::MAX, None);
             self.cx.f.binary(Op::Permute, near, lanes)

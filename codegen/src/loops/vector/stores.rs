@@ -47,18 +47,26 @@ impl Window<'_, '_> {
             if self.stream(stream).stores.is_empty() {
                 continue;
             }
-            let (stores, mut stmts) = (self.stream(stream).stores.clone(), Vec::new());
-            match self.stream(stream).stride {
-                Some(1 | -1) => {
-                    stores.iter().for_each(|store| self.store_group(stream, std::slice::from_ref(store), &mut stmts))
-                }
-                _ if self.cx.stores_interleaved(self.stream(stream)) => self.store_group(stream, &stores, &mut stmts),
-                _ => self.store_by_lane(stream, &stores, &mut stmts),
+            let mut stmts = Vec::new();
+            match self.stream(stream).inner {
+                Some(inner) => self.run_inner_loop(inner),
+                None => self.store_stream(stream, &mut stmts),
             }
             self.place_stores(stmts);
         }
         for store in self.packed_stores() {
             self.store_packed(&store);
+        }
+    }
+
+    pub fn store_stream(&mut self, stream: usize, stmts: &mut Vec<Stmt>) {
+        let stores = self.stream(stream).stores.clone();
+        match self.stream(stream).stride {
+            Some(1 | -1) => {
+                stores.iter().for_each(|store| self.store_group(stream, std::slice::from_ref(store), stmts))
+            }
+            _ if self.cx.stores_interleaved(self.stream(stream)) => self.store_group(stream, &stores, stmts),
+            _ => self.store_by_lane(stream, &stores, stmts),
         }
     }
 

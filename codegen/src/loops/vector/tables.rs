@@ -30,13 +30,16 @@ impl Context<'_> {
         (size <= chunk * (lanes / 2).min(4)).then_some((lookup, chunk))
     }
 
+    pub fn holds_table(&self, size: i64, lane: Type) -> bool {
+        self.lookup(size, Type::vector(lane, self.target.vector_bits() / lane.bits())).is_some()
+    }
+
     /// Marks the tables that a small index may overrun. A masked load takes as much of each as there is.
     pub fn find_checked_tables(&mut self) {
         for at in 0..self.plan.memory.indexed.len() {
             let load = self.plan.memory.indexed[at];
             let (lane, highest) = (load.access.ty, self.plan.facts.range(self.f, load.access.index).high);
-            let fits = (0..256).contains(&highest)
-                && self.lookup(highest + 1, Type::vector(lane, self.target.vector_bits() / lane.bits())).is_some();
+            let fits = (0..256).contains(&highest) && self.holds_table(highest + 1, lane);
             let loadable = self.target.has_masks() && self.plan.lengths.contains_key(&load.access.array);
             if load.awaits_check() && fits && loadable {
                 self.plan.memory.indexed[at].reach = Some(highest);

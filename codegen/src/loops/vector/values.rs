@@ -88,7 +88,9 @@ impl Window<'_, '_> {
             }
             _ if node.ty.is_float() => self.float(value),
             _ => {
-                let parts = self.idiom(value, bits).unwrap_or_else(|| self.integer(value, bits));
+                let is_byte = self.cx.byte_functions.is_some() && (bits == 8 || self.range(value).bits() == 8);
+                let parts = is_byte.then(|| self.tabulated(value)).flatten().or_else(|| self.idiom(value, bits));
+                let parts = parts.unwrap_or_else(|| self.integer(value, bits));
                 self.fitted(parts, value, bits)
             }
         }

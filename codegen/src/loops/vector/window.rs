@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::layout::{Layout, Parts, tree, zip};
 use super::ramps::Ramp;
+use super::tabulate::ByteFunctions;
 use crate::loops::memory::Indexed;
 use crate::loops::nodes::{Nodes, presized};
 use crate::loops::plan::Plan;
@@ -54,6 +55,8 @@ pub struct Context<'a> {
     /// Loads to do once, after the guards.
     pub prelude: Vec<Stmt>,
     pub tables: FxHashMap<(Value, i64, Type), Value>,
+    /// What is known of functions of one byte, if the loop may have any that a table can replace.
+    pub byte_functions: Option<ByteFunctions>,
     /// The loop being made, if any, and the ramps that it carries in parameters of its label.
     pub repeat: Option<Label>,
     pub ramps: Vec<(Ramp, Value)>,
@@ -104,6 +107,8 @@ pub struct Window<'w, 'a> {
     pub masks: FxHashMap<Value, (Parts, u32)>,
     pub scalars: FxHashMap<(Value, u32), Value>,
     pub loaded: FxHashMap<(usize, i64, Type, u32), Parts>,
+    /// The transposed blocks of each stream and offset, by the inner iteration at which they start.
+    pub columns: FxHashMap<(usize, i64, Value), Vec<Parts>>,
     /// The current and next lanes of each scan, with its state for the next window.
     pub scans: FxHashMap<usize, [Parts; 3]>,
     /// The loads and tests that precede every store, and then each stream's stores with the loads that follow them.
@@ -142,6 +147,7 @@ impl<'w, 'a> Window<'w, 'a> {
             masks: FxHashMap::default(),
             scalars: FxHashMap::default(),
             loaded: FxHashMap::default(),
+            columns: FxHashMap::default(),
             scans: FxHashMap::default(),
             early: Vec::new(),
             late: SmallVec::new(),
