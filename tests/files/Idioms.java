@@ -107,6 +107,47 @@ public class Idioms {
         return count;
     }
 
+    static int indexOfPattern(byte[] text, byte[] pattern, int taps) {
+        for (int i = 0; i + taps <= text.length; i++) { // all: vectorised
+            int j = 0;
+            while (j < taps && text[i + j] == pattern[j]) j++;
+            if (j == taps) return i;
+        }
+        return -1;
+    }
+
+    static int countRepeats(char[] same1, char[] same2, int taps) {
+        int count = 0;
+        positions:
+        for (int i = 0; i <= same1.length - taps; i++) { // all: vectorised
+            for (int j = 0; j < taps; j++) if ((same1[i + j] & 1) != (same2[j] & 1)) continue positions;
+            count++;
+        }
+        return count;
+    }
+
+    static int markPatterns(int[] a, int[] pattern, int[] out, int taps) {
+        int count = 0;
+        for (int i = 0; i < a.length - taps; i++) {
+            boolean matches = true;
+            for (int j = 0; j < taps; j++) {
+                if (a[i + j] != pattern[j]) {
+                    matches = false;
+                    break;
+                }
+            }
+            if (matches) out[count++] = i;
+        }
+        return count;
+    }
+
+    static void cycleKey(byte[] a, byte[] key, int taps) {
+        for (int i = 0, k = 0; i < a.length; i++) {
+            a[i] ^= key[k]; // all: !cmove
+            if (++k == taps) k = 0; // all: !cmove
+        }
+    }
+
     static int merge(int[] a, int[] b, int[] out) {
         int half = out.length / 2, i = 0, j = 0, k = 0;
         while (i < half && j < half) {

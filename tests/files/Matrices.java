@@ -25,6 +25,23 @@ public class Matrices {
         }
     }
 
+    static void blockPeaks(float[] a, float[] out) {
+        for (int block = 0; block < a.length / 14; block++) { // v3 v4: vectorised
+            float peak = 0;
+            for (int j = 0; j < 14; j++) peak = Math.max(peak, a[block * 14 + j]); // v3 v4: !vpinsrd
+            out[block] = peak;
+        }
+    }
+
+    static void blockEdges(byte[] a, short[] b, byte[] out) {
+        for (int block = a.length / 17 - 1; block >= 0; block--) {
+            int sum = 0;
+            for (int j = 0; j < 16; j++) sum = sum * 3 + a[block * 17 + j + 1] + b[block * 17 + j];
+            out[block] = (byte) (sum + a[block * 17]);
+            b[block * 17 + 3] = (short) sum;
+        }
+    }
+
     static void transpose(int[] matrix, int[] out, int side) {
         for (int r = 0; r < side; r++) { // all: vectorised
             for (int c = 0; c < side; c++) out[c * side + r] = matrix[r * side + c];

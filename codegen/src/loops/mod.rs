@@ -32,6 +32,7 @@ mod reroll;
 mod residues;
 mod scalar;
 mod search;
+mod skip;
 mod sources;
 mod speculate;
 mod trace;
@@ -43,7 +44,7 @@ use adlc_ir::{Function, Label, Region, Stmt, Values};
 
 use self::body::Action;
 use self::facts::Facts;
-use self::flatten::{Mode, flatten};
+use self::flatten::{InnerLoops, Mode, flatten};
 use self::nest::{Nest, Rows};
 use self::nodes::{Nodes, deep};
 use self::plan::{Fallback, Fast, Plan};
@@ -82,20 +83,24 @@ struct Source {
 
 impl Source {
     fn plan(&self, f: &mut Function, for_vectors: bool) -> Result<Plan, Reason> {
-        let mut plan = |diverges| {
-            let mode = Mode { across_stores: for_vectors, diverges, excluded: None };
-            let mut body = flatten(f, self.label, &self.inits, self.body, mode)?;
-            if for_vectors {
-                if let Some((unset, init)) = body.first_time_test(f) {
-                    body = flatten(f, self.label, &self.inits, self.body, Mode { excluded: Some(unset), ..mode })?;
-                    body.skip_first_time(f, init);
-                }
-                body.freeze_flags(f);
+        self.plan_with(f, for_vectors, InnerLoops::InStep).or_else(|reason| match reason {
+            Reason::InnerLoop if for_vectors => self.plan_with(f, true, InnerLoops::Diverging),
+            _ => Err(reason),
+        })
+    }
+
+    fn plan_with(&self, f: &mut Function, for_vectors: bool, inner_loops: InnerLoops) -> Result<Plan, Reason> {
+        let mode = Mode { across_stores: for_vectors, inner_loops, excluded: None };
+        let mut body = flatten(f, self.label, &self.inits, self.body, mode)?;
+        if for_vectors {
+            if let Some((unset, init)) = body.first_time_test(f) {
+                body = flatten(f, self.label, &self.inits, self.body, Mode { excluded: Some(unset), ..mode })?;
+                body.skip_first_time(f, init);
             }
-            body.choose_addends(f);
-            Plan::new(f, body, Facts::new(), self.rows)
-        };
-        plan(false).or_else(|reason| if reason == Reason::InnerLoop && for_vectors { plan(true) } else { Err(reason) })
+            body.freeze_flags(f);
+        }
+        body.choose_addends(f);
+        Plan::new(f, body, Facts::new(), self.rows)
     }
 }
 
@@ -155,6 +160,11 @@ impl Optimizer<'_> {
             }));
         } else if !inner_loops.is_empty() {
             remark = Remark::scalar(remark.pos, Reason::InnerLoop);
+            if let Some(skipping) = self.skipping_version(f, &source, &mut remark) {
+                self.remarks.insert(number, remark);
+                stmts.push(skipping);
+                return stmts;
+            }
             fast = self.nest_version(f, &source, slow);
             if let (Some(feature), Some(inner)) = (interchanged, self.remarks.get_mut(number))
                 && let Outcome::Vectorized(long_rows) = &mut inner.outcome

@@ -57,6 +57,22 @@ impl Plan {
         updates
     }
 
+    /// The next values of counters that wrap around to an invariant, which is as rare. Each comes with the condition
+    /// for that, and with its value then and otherwise.
+    fn wraps(&mut self, f: &mut Function) -> Vec<(Value, Merged)> {
+        let wrap = |(at, variable): (usize, &Variable)| {
+            let Node { op: Op::Select, args: [cond, then, otherwise], .. } = f[variable.next] else { return None };
+            (f.ty(then).is_int() && self.facts.sources(f, cond) == 1 << at).then_some(())?;
+            let (cond, taken, skipped) = match [then, otherwise].map(|arm| self.facts.is_invariant(f, arm)) {
+                [true, false] => (cond, then, otherwise),
+                [false, true] => (f.unary(Op::Not, cond), otherwise, then),
+                _ => return None,
+            };
+            Some((cond, Merged { source: variable.next, taken, skipped }))
+        };
+        self.body.variables.iter().enumerate().filter_map(wrap).collect()
+    }
+
     pub fn scalar_cycles(&self, f: &Function, target: &Target) -> ScalarCycles {
         let oldest = self.carried.iter().map(|carried| carried.current).min();
         let mut estimate = Estimate::new(f, target, oldest.unwrap_or(Value::new(0)));
@@ -120,7 +136,8 @@ impl Plan {
             }
             inits.push(carried.init);
         }
-        let rare = if cycles.recurrence > cycles.throughput { self.record_updates(f) } else { Vec::new() };
+        let waits = cycles.recurrence > cycles.throughput;
+        let (rare, wraps) = if waits { (self.record_updates(f), self.wraps(f)) } else { Default::default() };
         f.set_pos(self.body.pos);
         let (repeat, finished) = (f.label_for(&inits), f.label_for(&inits));
         let (mut values, mut repeated) = (f[repeat].params.clone(), Vec::new());
@@ -138,6 +155,10 @@ impl Plan {
             });
             iteration.run(&mut repeated);
             iteration.branch_on(&rare, &mut repeated);
+            for &(cond, Merged { source, taken, skipped }) in &wraps {
+                let (cond, skipped) = (iteration.rewrite(cond), iteration.rewrite(skipped));
+                iteration.conditionally(cond, Vec::new(), &[Merged { source, taken, skipped }], &mut repeated);
+            }
             for (at, params) in &held {
                 values[params.start] = iteration.rewrite(iteration.plan.carried[*at].next);
                 values[params.clone()].rotate_left(1);

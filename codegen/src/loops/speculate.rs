@@ -39,7 +39,7 @@ impl Body {
     }
 
     /// Makes vector code leave to the loop as written the iterations in which `cond` holds.
-    fn bail_if(&mut self, cond: Value) {
+    pub fn bail_if(&mut self, cond: Value) {
         // Vector code never takes an exit itself, so this one needs no destination.
         self.steps.push(Step { action: Action::Exit(Stmt::Return(None)), when: cond, leaving: false, inner: None });
         self.for_vectors_only = true;

@@ -87,7 +87,7 @@ impl Generator {
         let step = if self.one_in(8) { self.pick(&[2, 2, 3, 4, 8]) } else { 1 };
         self.shape = Shape { position: "i".into(), step, stride: 1, ..Shape::default() };
         self.visible.clear();
-        let code = match self.random.u8(..33) {
+        let code = match self.random.u8(..35) {
             0 => self.for_each(),
             1 => self.two_ended(),
             2 | 3 => self.matrix(),
@@ -97,6 +97,8 @@ impl Generator {
             11 | 12 => self.ragged_nest(),
             13 | 14 => self.rows_and_columns(),
             15 => self.padded_filter(),
+            17 => self.blocks(),
+            18 => self.pattern_search(),
             16 => self.counted(Self::residues),
             _ => self.counted(Self::statements),
         };

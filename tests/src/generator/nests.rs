@@ -1,7 +1,7 @@
 //! Loops in loops, over matrices and windows.
 
 use super::loops::{LENGTH, Shape};
-use super::{Generator, NUMBERS, widened};
+use super::{Generator, INTEGERS, NUMBERS, widened};
 use adlc_ir::Prim::{self, I32};
 use adlc_java::type_name;
 
@@ -41,6 +41,32 @@ impl Generator {
                 if kind == 1 { format!("for (int r = 0; r < side; r++) {{\n{columns}}}\n") } else { columns }
             }
         }
+    }
+
+    /// A few neighbouring elements from each of many blocks.
+    pub(super) fn blocks(&mut self) -> String {
+        let (size, count) = (self.random.u8(9..21), self.random.u8(2..17));
+        let size = if self.one_in(4) { format!("({} + 8)", self.parameter("taps", I32)) } else { size.to_string() };
+        let (index, target) = (format!("i * {size} + t"), if self.one_in(4) { format!("i * {size} + 1") } else { "i".into() });
+        let body = self.inner_reduction(&count.to_string(), [&index, "t"], &target);
+        format!("for (int i = 0; i < ({LENGTH} - {count}) / {size}; i++) {{\n{body}}}\n")
+    }
+
+    /// Compares a pattern at each position.
+    pub(super) fn pattern_search(&mut self) -> String {
+        self.counted(|this| {
+            this.shape.after = 19;
+            let (prim, taps, at) = (this.type_among(&INTEGERS), this.parameter("taps", I32), this.shape.position.clone());
+            let [text, pattern] = [(); 2].map(|()| this.array("a", prim, 3));
+            let mask = this.pick(&[1, 3, -1]);
+            let equal = format!("({text}[{at} + t] & {mask}) == ({pattern}[t] & {mask})");
+            let (length, action) = (this.pick(&[taps.as_str(), &taps, "1", "2", "3"]).to_string(), this.arm());
+            match this.random.u8(..3) {
+                0 => format!("int t = 0;\nwhile (t < {length} && {equal}) t++;\nif (t == {length}) {{\n{action}}}\n"),
+                1 => format!("int t = 0;\nwhile (t < {length} && {equal}) t++;\n{}", this.store(I32, I32, "t".into())),
+                _ => format!("test: {{\nfor (int t = 0; t < {length}; t++) if (!({equal})) break test;\n{action}}}\n"),
+            }
+        })
     }
 
     /// A window that tests keep inside its array, or almost do.

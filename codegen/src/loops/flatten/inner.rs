@@ -2,16 +2,18 @@
 
 use adlc_ir::{FaultKind, Label, Op, Stmt, Value, Values};
 
-use super::{Flattener, Pending, first_exit};
+use super::{Flattener, InnerLoops, Pending, first_exit};
 use crate::loops::body::{Access, Action, Divergence, InnerLoop, MOST_INNER_LEVELS, Variable};
 use crate::loops::columns::accesses_along_rows;
 use crate::loops::facts::Facts;
-use crate::loops::logic::first_match;
+use crate::loops::logic::{both, first_match};
 use crate::loops::nodes::Nodes;
 use crate::loops::remark::Reason;
 
 /// Inner loops that run a constant number of times, up to this, are unrolled.
 const MOST_UNROLLED_TRIPS: u32 = 16;
+/// Two elements in a row seldom match by chance.
+const BRIEF_TRIPS: u32 = 2;
 
 /// An element that an inner loop keeps updating, held in a variable while it runs.
 #[derive(Clone, Copy)]
@@ -29,6 +31,9 @@ impl Flattener<'_> {
         when: Value,
     ) -> Result<(), Reason> {
         let inits = self.rewriter.rewrite_all(self.f, inits);
+        if self.mode.inner_loops == InnerLoops::Brief {
+            return self.brief_loop(label, inits, stmts, when);
+        }
         let (steps, loops, pending) = (self.body.steps.len(), self.body.inner_loops.len(), self.pending.len());
         let exit = match first_exit(self.f, stmts) {
             Some((ends, Stmt::Jump { label, args }, rest)) if self.open_labels.contains(&label) => {
@@ -59,13 +64,27 @@ impl Flattener<'_> {
         };
         self.body.inner_loops.push(inner);
         match exit {
-            _ if self.mode.diverges => self.divergent_loop(loops, label, &inits, stmts, when),
+            _ if self.mode.inner_loops == InnerLoops::Diverging => self.divergent_loop(loops, label, &inits, stmts, when),
             Some((ends, out, results, repeated)) => {
                 self.counted_loop(loops, label, &inits, ends, repeated, when)?;
                 (self.pending.len() == pending).then(|| self.jump(out, &results)).ok_or(Reason::InnerLoop)
             }
             None => Err(Reason::InnerLoop),
         }
+    }
+
+    fn brief_loop(&mut self, label: Label, mut values: Values, stmts: &[Stmt], when: Value) -> Result<(), Reason> {
+        let mut repeats = self.f.bool(true);
+        for _ in 0..BRIEF_TRIPS {
+            self.bind_params(label, &values);
+            let (first, entered) = (self.pending.len(), both(self.f, when, repeats));
+            values = self.labelled(label, stmts, entered)?.ok_or(Reason::InnerLoop)?;
+            self.pending[first..].iter_mut().for_each(|jump| jump.when = both(self.f, repeats, jump.when));
+            let again = self.arrives();
+            repeats = both(self.f, repeats, again);
+        }
+        self.body.bail_if(both(self.f, when, repeats));
+        Ok(())
     }
 
     /// Walks an inner loop once for each iteration, if its one exit's test is a constant each time and soon true.

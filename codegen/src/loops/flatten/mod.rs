@@ -43,10 +43,18 @@ struct Flattener<'a> {
 pub struct Mode {
     /// Whether an element keeps its known value even past stores to other arrays.
     pub across_stores: bool,
-    /// Whether inner loops may end at different times for different iterations of the outer one.
-    pub diverges: bool,
+    pub inner_loops: InnerLoops,
     /// A condition that the caller will show to be false.
     pub excluded: Option<Value>,
+}
+
+/// How the inner loops are taken to run in different iterations of the outer one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum InnerLoops {
+    InStep,
+    Diverging,
+    /// They mostly end at once, and vector code bails where one does not.
+    Brief,
 }
 
 pub fn flatten(f: &mut Function, label: Label, inits: &[Value], region: Region, mode: Mode) -> Result<Body, Reason> {
@@ -104,6 +112,10 @@ impl Flattener<'_> {
         Ok(jumps.first().map(|first| (0..first.args.len()).map(merged).collect()))
     }
 
+    fn arrives(&mut self) -> Value {
+        self.arrivals.iter().fold(self.f.bool(false), |any, &when| self.f.binary(Op::Or, any, when))
+    }
+
     fn walk(&mut self, stmts: &[Stmt], entered: Value) -> Result<(), Reason> {
         let mut alive = self.f.bool(true);
         for (at, stmt) in stmts.iter().enumerate() {
@@ -121,7 +133,7 @@ impl Flattener<'_> {
                 && self.arrivals.len() <= self.pending.len() - first
                 && !self.f.falls_through(body)
             {
-                let any = self.arrivals.iter().fold(self.f.bool(false), |any, &when| self.f.binary(Op::Or, any, when));
+                let any = self.arrives();
                 alive = both(self.f, reached, any);
             }
             if !goes_on || self.f.as_int(alive) == Some(0) {

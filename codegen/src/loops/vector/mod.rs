@@ -91,7 +91,7 @@ pub fn vectorize(
     let overlaps = rerolled_overlaps.or_else(|| cx.plan.overlap_guards(cx.f, shape.window())).ok_or(unbounded)?;
     let mut fast = cx.plan.enter(cx.f, shape.least_trips(), &overlaps, slow);
     let loops = cx.assemble_loops(&shape, single, slow);
-    let many = if cx.plan.nest.is_some() { MANY_LANES / 2 } else { MANY_LANES };
+    let many = if cx.plan.nest.is_some() || cx.plan.longest_round(cx.f) > 1 { MANY_LANES / 2 } else { MANY_LANES };
     let leaves_many = shape.tail != Tail::Masked && shape.layout.lanes >= many && cx.spill_limit.is_none();
     let narrow = leaves_many.then_some(Fallback::Narrow((shape.layout.lanes / 4).max(MANY_LANES / 4)));
     // In a nest, the distance is mostly a row's length, which a narrower loop may fit.

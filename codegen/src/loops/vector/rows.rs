@@ -1,7 +1,7 @@
-//! Inner loops that walk along a different row in each lane, as in a matrix times a vector.
+//! Lanes that each go along a row of their own, as in a matrix times a vector.
 //!
-//! Such a loop does several iterations a round. It loads a block of each row and transposes the blocks, in place of
-//! loading every element on its own.
+//! A block of each row is loaded, and the blocks are transposed, in place of loading every element on its own. An inner
+//! loop does a block's worth of iterations in each round.
 
 use adlc_ir::{Function, Op, Type, Value};
 
@@ -15,11 +15,24 @@ use crate::loops::plan::Plan;
 /// Narrower elements would make a round too long.
 const LEAST_ELEMENT_BITS: u32 = 32;
 
+impl Stream {
+    fn has_rows(&self) -> bool {
+        self.stride.is_none_or(|stride| stride.abs() > MOST_INTERLEAVED)
+    }
+
+    /// The first offset of a block of `side` elements that holds `offset`, if an iteration loads much of that block.
+    fn block_around(&self, offset: i64, side: i64) -> Option<i64> {
+        let first = (offset - (offset - self.lowest) % side).min(self.highest + 1 - side);
+        let loaded = self.loads.iter().filter(|load| (first..first + side).contains(&load.offset)).count() as i64;
+        (first >= self.lowest && loaded >= (side / 2).max(2)).then_some(first)
+    }
+}
+
 impl Plan {
     fn walks_rows(&self, f: &Function, stream: &Stream) -> bool {
         let along = |inner: usize| f.as_int(stream.index.inner_steps[self.body.inner_loops[inner].level]);
         stream.inner.and_then(along) == Some(1)
-            && stream.stride.is_none_or(|stride| stride.abs() > MOST_INTERLEAVED)
+            && stream.has_rows()
             && stream.ty.bits() >= LEAST_ELEMENT_BITS
     }
 
@@ -50,14 +63,23 @@ impl Plan {
 }
 
 impl Window<'_, '_> {
-    /// The element of each lane's row that the inner loop has reached, if the stream is loaded in blocks.
+    /// One element of each lane's row, if the stream is loaded in blocks.
     pub fn column(&mut self, stream: usize, offset: i64) -> Option<Parts> {
         let &Stream { inner, ty, .. } = self.stream(stream);
-        let inner = inner.filter(|&inner| self.cx.plan.round_length(self.cx.f, inner) > 1)?;
-        (self.cx.plan.walks_rows(self.cx.f, self.stream(stream)) && !self.layout.is_padded(ty.bits())).then_some(())?;
-        let counter = self.inner[&inner].0;
-        let within = self.cx.f.split_constant(counter).1 % i64::from(BLOCK_BITS / ty.bits());
-        let key = (stream, offset, self.cx.f.plus_int(counter, -within));
+        (self.stream(stream).has_rows() && !self.layout.is_padded(ty.bits())).then_some(())?;
+        let side = i64::from(BLOCK_BITS / ty.bits());
+        let (within, start) = match inner.filter(|&inner| self.cx.plan.round_length(self.cx.f, inner) > 1) {
+            Some(inner) => {
+                let counter = self.inner[&inner].0;
+                let within = self.cx.f.split_constant(counter).1 % side;
+                (within, (offset, self.cx.f.plus_int(counter, -within)))
+            }
+            None => {
+                let first = self.stream(stream).block_around(offset, side)?;
+                (offset - first, (first, inner.map_or(Value::NONE, |inner| self.inner[&inner].0)))
+            }
+        };
+        let key = (stream, start.0, start.1);
         if !self.columns.contains_key(&key) {
             let columns = self.load_columns(stream, offset - within);
             self.columns.insert(key, columns);
