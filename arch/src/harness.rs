@@ -36,7 +36,7 @@ impl Registers {
     /// Whether the flags meet the condition of a flags operand such as `cc<le>`, if that names one.
     pub fn condition(&self, operand: &str) -> Option<bool> {
         let [carry, parity, zero, sign, overflow] = [0, 2, 6, 7, 11].map(|bit| self.flags >> bit & 1 != 0);
-        let code = operand.strip_prefix("cc<")?.strip_suffix('>')?;
+        let code = operand.strip_circumfix("cc<", '>')?;
         let conditions = [
             ("o", "no", overflow),
             ("b", "ae", carry),

@@ -41,7 +41,7 @@ impl fmt::Display for Listing {
                 Line::Label { name, note: "" } => writeln!(out, "{name}:")?,
                 Line::Label { name, note } => writeln!(out, "{:60}; {note}", format!("{name}:"))?,
                 Line::Instruction { text, pos, rule, .. } => {
-                    let line = pos.map(|pos| format!("line {}", pos.line)).unwrap_or_default();
+                    let line = pos.map_or_default(|pos| format!("line {}", pos.line));
                     writeln!(out, "    {text:55} ; {line:9} {rule}")?;
                 }
             }

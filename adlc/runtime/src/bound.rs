@@ -43,7 +43,7 @@ impl fmt::Display for Bottleneck<'_> {
 pub struct LoopBound<'a> {
     pipeline: &'a Pipeline<'a>,
     /// The cycles of work for each choice of units.
-    demand: SmallVec<[(UnitSet, f32); 12]>,
+    demand: SmallVec<(UnitSet, f32), 12>,
     instructions: f32,
     recurrence: f32,
     /// The cycles that the instructions spend in the queue, all together.
@@ -130,9 +130,9 @@ impl<'a> LoopBound<'a> {
     }
 
     /// Sets of units, each with the cycles that it needs for the work that no other unit can do.
-    fn loads(&self) -> SmallVec<[(UnitSet, f32); 32]> {
+    fn loads(&self) -> SmallVec<(UnitSet, f32), 32> {
         // Only a union of overlapping choices can be busier than each of its parts.
-        let mut sets = SmallVec::<[_; 32]>::from_slice(&self.demand);
+        let mut sets = SmallVec::<_, 32>::from(&self.demand[..]);
         let mut next = 0;
         while let Some(&(set, _)) = sets.get(next) {
             let mut work = 0.0;

@@ -23,7 +23,7 @@ pub(crate) struct Cover {
     /// Bit `i` is set if the pattern's `i`th commutative operator has its operands exchanged.
     pub swaps: u8,
     /// One for each element of the pattern that binds a parameter.
-    pub leaves: SmallVec<[CoverId; 4]>,
+    pub leaves: SmallVec<CoverId, 4>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -233,7 +233,7 @@ impl<'a> Judge<'a> {
             }
             Action::Expand(steps) => {
                 let step = steps.of(tables.steps).iter().find(|step| !tables.available(step.0, cpu));
-                step.map(|step| format!("{} {}", tables.rule_name(step.0), self.lack(step.0))).unwrap_or_default()
+                step.map_or_default(|step| format!("{} {}", tables.rule_name(step.0), self.lack(step.0)))
             }
             Action::Operand | Action::Address(_) => String::new(),
         }

@@ -6,7 +6,7 @@ use crate::label::{Forest, Tree};
 use crate::matcher::{Label, Matcher, add_costs};
 use crate::memo::{Condition, Labelling};
 use crate::tables::*;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// Stands for labels that have not been made.
 const ABSENT: u32 = u32::MAX;
@@ -86,7 +86,7 @@ impl Forest {
             }
             let rule = tables.rule(id);
             let (pattern, label) = (rule.pattern.of(tables.patterns), &mut labels[usize::from(rule.slot)]);
-            let mut next = Some(0).filter(|_| rule.cost < label.cost);
+            let mut next = (rule.cost < label.cost).then_some(0);
             while let Some(swaps) = next {
                 let fits = self.try_pattern(tables, tree, pattern, swaps, attempt);
                 let cost = add_costs(rule.cost, attempt.cost);
@@ -102,8 +102,7 @@ impl Forest {
                     self.memo.conditions.push(Condition { rule: id, swaps, holds });
                 }
                 if holds {
-                    let cover =
-                        self.covers.number(Cover { rule: id, swaps, leaves: SmallVec::from_slice(attempt.leaves()) });
+                    let cover = self.covers.number(Cover { rule: id, swaps, leaves: SmallVec::from(attempt.leaves()) });
                     *label = Label { cost, rule: id, cover, depth: attempt.depth + 1 };
                     found |= 1 << rule.slot;
                 }
@@ -166,7 +165,7 @@ impl Forest {
         {
             let from = usize::from(tables.operand(from).slot);
             let source = if from == 0 { CoverId::NONE } else { self.cover(tables, labels, from) };
-            labels[slot].cover = self.covers.number(Cover { rule, swaps: 0, leaves: smallvec![source] });
+            labels[slot].cover = self.covers.number(Cover { rule, swaps: 0, leaves: SmallVec::from([source]) });
         }
         labels[slot].cover
     }

@@ -19,7 +19,7 @@ pub struct Matcher<'a> {
 pub(crate) struct Derivation {
     pub cost: u32,
     /// Its chain rules, the last applied first, and then the operator's own.
-    rules: SmallVec<[RuleId; 4]>,
+    rules: SmallVec<RuleId, 4>,
 }
 
 impl Derivation {

@@ -63,7 +63,7 @@ impl CycleMask {
 
     /// These cycles, then those of `other`, as far as they fit.
     const fn then(self, other: Self) -> Self {
-        Self(self.0 | other.0.unbounded_shl(Self::CYCLES - self.0.leading_zeros()))
+        Self(self.0 | other.0.unbounded_shl(self.0.bit_width()))
     }
 }
 

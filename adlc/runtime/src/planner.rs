@@ -39,7 +39,7 @@ struct AddressSource {
     index: Option<NodeId>,
     scale: Option<Number>,
     /// The terms of the displacement.
-    disp: SmallVec<[Number; 2]>,
+    disp: SmallVec<Number, 2>,
 }
 
 /// The plan of a cover.
@@ -58,9 +58,9 @@ struct Planner<'a> {
     matcher: &'a Matcher<'a>,
     covers: &'a [Cover],
     /// The operands of the rules that are being reduced, innermost last.
-    pending: SmallVec<[Source; MAX_PARAMS]>,
-    addresses: SmallVec<[AddressSource; 2]>,
-    moves: SmallVec<[Move; 32]>,
+    pending: SmallVec<Source, MAX_PARAMS>,
+    addresses: SmallVec<AddressSource, 2>,
+    moves: SmallVec<Move, 32>,
     /// How many of each it has numbered.
     nodes: u32,
     temps: u32,

@@ -37,7 +37,7 @@ impl<'a> PricedRule<'a> {
             name: &name.text,
             location: sources.location(name.span),
             result: self.rule.result,
-            total_cost: Some(way.cost).filter(|_| !way.has_unknown_cost),
+            total_cost: (!way.has_unknown_cost).then_some(way.cost),
             own_cost: self.written_cost,
             below: way.instructs,
             conditions: way.conditions,

@@ -165,7 +165,7 @@ fn line_mark(text: &str, arguments: &str, end: usize, previous: Option<&LineMark
     let digits = leading_word(arguments);
     let file = match arguments[digits.len()..].trim_ascii_start() {
         "" => previous.and_then(|mark| mark.file.clone()),
-        quoted => Some(quoted.strip_prefix('"')?.strip_suffix('"')?.into()),
+        quoted => Some(quoted.strip_circumfix('"', '"')?.into()),
     };
     let offset = text[end..].find('\n').map_or(text.len(), |newline| end + newline + 1);
     Some(LineMark { offset, line: digits.parse::<u32>().ok()? as usize, file })

@@ -69,7 +69,7 @@ impl<'a> Reader<'a> {
 
     /// The children of an optional list of names.
     pub fn names(self, list: Option<Pair>) -> Vec<Name> {
-        list.map_or_else(Vec::new, |list| list.into_inner().map(|name| self.name(name)).collect())
+        list.map_or_default(|list| list.into_inner().map(|name| self.name(name)).collect())
     }
 
     /// The word that a declaration or clause starts with.

@@ -59,7 +59,7 @@ fn paths_that_cannot_be_used() {
     let directive = refusal(build(folder.path()).path("a\ncargo::rustc-cfg=x"), "out.rs");
     assert!(directive.to_string().ends_with("Cargo can only watch a path that is one line of text"), "{directive}");
     let unwritable = refusal(build(folder.path()), "absent/out.rs");
-    assert!(matches!(&unwritable, BuildError::Write(path, _) if path.ends_with("absent/out.rs")), "{unwritable}");
+    std::assert_matches!(&unwritable, BuildError::Write(path, _) if path.ends_with("absent/out.rs"));
 }
 
 #[test]

@@ -109,7 +109,7 @@ fn an_address_names_its_parts() {
            match(Element b i); interface(MEMORY_INTER) %{ base($b); index($i); scale(node); disp(16); %} %}",
     );
     let rule = compilation.description().unwrap().rules.iter().find(|rule| rule.name == "element").unwrap();
-    assert!(matches!(rule.action, Action::Address([Part::Param(0), Part::Param(1), Part::Node, Part::Fixed(16)])));
+    std::assert_matches!(rule.action, Action::Address([Part::Param(0), Part::Param(1), Part::Node, Part::Fixed(16)]));
 }
 
 const PRODUCTS: &str = "

@@ -45,7 +45,7 @@ fn a_negative_latency() {
 fn a_missing_kill_is_derived() {
     let compilation = sound(compile_with(SOUND, X86Backend::default()));
     let add = compilation.description().unwrap().rules.iter().find(|rule| rule.name == "add").unwrap();
-    assert!(matches!(&add.action, Action::Emit(forms) if forms[0].writes_flags));
+    std::assert_matches!(&add.action, Action::Emit(forms) if forms[0].writes_flags);
 }
 
 #[test]

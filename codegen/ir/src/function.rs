@@ -10,7 +10,7 @@ use crate::pool::Pool;
 use crate::{Fault, FaultId, FaultKind, Label, LabelData, Node, Op, Pos, Region, Signature, Stmt, Type, Value};
 
 /// The lanes of a constant, each as [`Type::wrap`] gives it.
-pub type Lanes = SmallVec<[i64; 64]>;
+pub type Lanes = SmallVec<i64, 64>;
 
 /// Room for a typical kernel once it is vectorised and legal, so that the arenas seldom grow.
 const TYPICAL_NODES: usize = 512;
@@ -195,7 +195,8 @@ impl Function {
         }
         // Each lane is written as a whole word, whose excess the next lane overwrites.
         let size = ty.lane().bytes() as usize;
-        let mut bytes = SmallVec::<[u8; 128]>::from_elem(0, lanes.len() * size + 8);
+        let mut bytes = SmallVec::<u8, 128>::new();
+        bytes.resize(lanes.len() * size + 8, 0);
         let image = &mut bytes[..];
         for (at, lane) in lanes.iter().enumerate() {
             image[at * size..][..8].copy_from_slice(&lane.to_le_bytes());

@@ -20,7 +20,7 @@ arena_id! {
 }
 
 /// A label's parameters, or the arguments for them.
-pub type Values = SmallVec<[Value; 4]>;
+pub type Values = SmallVec<Value, 4>;
 
 /// One step of a region.
 #[derive(Clone, Debug, PartialEq, Eq)]

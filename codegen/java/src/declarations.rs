@@ -17,7 +17,7 @@ pub(crate) struct Class<'t> {
     node: Node<'t>,
     outer: Option<ClassId>,
     /// Itself, then its supertypes in this file.
-    ancestors: SmallVec<[ClassId; 2]>,
+    ancestors: SmallVec<ClassId, 2>,
     /// It may inherit members that this file does not show.
     is_open: bool,
 }
@@ -83,7 +83,7 @@ pub(crate) struct Declarations<'t> {
     pub methods: Vec<Method<'t>>,
     class_names: FxHashMap<(Option<ClassId>, &'t str), ClassId>,
     field_names: FxHashMap<(ClassId, &'t str), usize>,
-    method_names: FxHashMap<(ClassId, &'t str), SmallVec<[usize; 2]>>,
+    method_names: FxHashMap<(ClassId, &'t str), SmallVec<usize, 2>>,
     imported_classes: FxHashMap<&'t str, Node<'t>>,
     /// The classes that static imports name, by member; `*` stands for all.
     imported_members: FxHashMap<&'t str, Vec<Node<'t>>>,
@@ -226,7 +226,7 @@ impl<'t> Declarations<'t> {
     }
 
     fn find_ancestors(&mut self, class: ClassId) {
-        let (mut ancestors, mut is_open, mut done) = (SmallVec::from_slice(&[class]), false, 0);
+        let (mut ancestors, mut is_open, mut done) = (SmallVec::from([class]), false, 0);
         while let Some(&next) = ancestors.get(done) {
             let Class { node, outer, .. } = self.classes[next];
             is_open |= node.kind() == Kind::DerivedClass;
@@ -295,8 +295,8 @@ impl<'t> Declarations<'t> {
         visible.map_or_else(|| self.not_found(class), |&field| Lookup::Found(field))
     }
 
-    pub fn methods_of(&self, class: ClassId, name: &str) -> Lookup<SmallVec<[usize; 2]>> {
-        let mut found = SmallVec::<[usize; 2]>::new();
+    pub fn methods_of(&self, class: ClassId, name: &str) -> Lookup<SmallVec<usize, 2>> {
+        let mut found = SmallVec::<usize, 2>::new();
         for &holder in &self.classes[class].ancestors {
             let is_interface = self.classes[holder].node.kind() == Kind::Interface;
             for &id in self.method_names.get(&(holder, name)).into_iter().flatten() {

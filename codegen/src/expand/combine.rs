@@ -181,11 +181,11 @@ fn divisibility<'a>(root: Term<'a>, legal: Legal) -> Option<Term<'a>> {
 /// Whether any of several vectors passes the same limit, from their extreme.
 #[inline(never)]
 fn any_beyond<'a>(mask: Term<'a>, legal: Legal) -> Option<Term<'a>> {
-    let mut tests = SmallVec::<[Term; MERGED_TESTS]>::from_elem(mask, 1);
+    let mut tests = SmallVec::<Term, MERGED_TESTS>::from([mask]);
     while let Some(position) = tests.iter().position(|test| test.op() == Op::Or).filter(|_| tests.len() < MERGED_TESTS)
     {
         let either = tests.remove(position);
-        tests.insert_from_slice(position, &[either.arg(0), either.arg(1)]);
+        tests.insert_from_slice_copy(position, &[either.arg(0), either.arg(1)]);
     }
     let (first, op) = (tests[0], tests[0].op());
     let Order { least, greatest, .. } = Order::of(first)?;

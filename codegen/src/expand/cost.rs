@@ -26,7 +26,7 @@ pub fn cost(target: &Target, op: Op, ty: Type, operands: &[Type]) -> u32 {
 pub fn node_cost(target: &Target, f: &Function, value: Value) -> u32 {
     let node = f[value];
     if !node.args().iter().any(|&arg| f.is_constant(arg) || f[arg].op == Op::Splat) {
-        let operands: SmallVec<[Type; 3]> = node.args().iter().map(|&arg| f.ty(arg)).collect();
+        let operands: SmallVec<Type, 3> = node.args().iter().map(|&arg| f.ty(arg)).collect();
         return cost(target, node.op, node.ty, &operands);
     }
     expansion_cost(target, node.op, node.ty, |scratch, slot| {
@@ -55,7 +55,7 @@ fn expansion_cost(target: &Target, op: Op, ty: Type, operand: impl Fn(&mut Funct
         return SIMPLE;
     }
     let mut scratch = Function::new("", Signature::default());
-    let args: SmallVec<[Value; 3]> = (0..op.arity()).map(|slot| operand(&mut scratch, slot)).collect();
+    let args: SmallVec<Value, 3> = (0..op.arity()).map(|slot| operand(&mut scratch, slot)).collect();
     let result = Expander::new(&mut scratch, target).emit_node(Node::new(op, ty, &args, 0), None);
 
     let nodes = || (0..=result.index()).map(|index| (index, &scratch[Value::new(index)]));
@@ -69,7 +69,7 @@ fn expansion_cost(target: &Target, op: Op, ty: Type, operand: impl Fn(&mut Funct
     for (index, node) in nodes().rev() {
         if used[index] && varies[index] && node.op != Op::Param {
             node.args().iter().for_each(|arg| used[arg.index()] = true);
-            let operands: SmallVec<[Type; 3]> = node.args().iter().map(|&arg| scratch.ty(arg)).collect();
+            let operands: SmallVec<Type, 3> = node.args().iter().map(|&arg| scratch.ty(arg)).collect();
             total += target.cost(node.op, node.ty, &operands).unwrap_or(SIMPLE);
         }
     }

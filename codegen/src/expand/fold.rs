@@ -50,7 +50,7 @@ pub(super) fn fold<'a>(op: Op, ty: Type, args: &[Term<'a>]) -> Option<Term<'a>> 
 
 #[inline(never)]
 fn constant<'a>(op: Op, ty: Type, args: &[Term<'a>]) -> Option<Term<'a>> {
-    let data: SmallVec<[Datum; 3]> = args.iter().filter_map(|arg| arg.as_datum()).collect();
+    let data: SmallVec<Datum, 3> = args.iter().filter_map(|arg| arg.as_datum()).collect();
     let result = eval::evaluate(op, ty, 0, &data)?;
     // Unspecified lanes copy the first, so that a splat stays one.
     Some(args[0].cx.literal(ty, |i| result.specified(i).unwrap_or_else(|| result.lane(0))))

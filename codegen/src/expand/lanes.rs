@@ -56,7 +56,7 @@ pub(super) fn in_whole_register<'a>(op: Op, ty: Type, args: &[Term<'a>]) -> Opti
     (op.is_lanewise() && widest < BLOCK_BITS).then(|| {
         let lanes = ty.lanes() * BLOCK_BITS / widest;
         let widen = |arg: &Term<'a>| if arg.ty().is_scalar() { *arg } else { arg.resize(lanes as usize) };
-        let args: SmallVec<[Term; 3]> = args.iter().map(widen).collect();
+        let args: SmallVec<Term, 3> = args.iter().map(widen).collect();
         args[0].cx.emit(op, ty.with_lanes(lanes), &args).resize(ty.lanes() as usize)
     })
 }
@@ -66,7 +66,7 @@ pub(super) fn one_by_one<'a>(op: Op, ty: Type, args: &[Term<'a>]) -> Term<'a> {
     let cx = args[0].cx;
     build(ty, 0, &|lane| {
         let extract = |arg: &Term<'a>| cx.emit(Op::Extract, arg.ty().lane(), &[*arg, arg.imm(lane)]);
-        cx.emit(op, ty.lane(), &args.iter().map(extract).collect::<SmallVec<[Term; 3]>>())
+        cx.emit(op, ty.lane(), &args.iter().map(extract).collect::<SmallVec<Term, 3>>())
     })
 }
 

@@ -45,7 +45,7 @@ fn narrow_product(a: Term, b: Term) -> Option<(Op, Type)> {
 
 fn shifts_and_adds(a: Term, factor: i64, limit: u32) -> Option<Term> {
     // The non-adjacent form has the fewest signed powers of two.
-    let mut powers = SmallVec::<[(i64, bool); 8]>::new();
+    let mut powers = SmallVec::<(i64, bool), 8>::new();
     let mut rest = factor;
     while rest != 0 {
         let position = rest.trailing_zeros();

@@ -80,7 +80,7 @@ pub fn both(f: &mut Function, mut a: Value, b: Value) -> Value {
     if case.op == Op::Eq && f.ty(case.args[0]).is_int() && f.is_constant(case.args[1]) && !f.is_true(a) {
         let mut conds = conjuncts(f, a);
         let before = conds.len();
-        conds.retain(|&mut cond| {
+        conds.retain(|&cond| {
             let Node { op, args: [selector, other, _], .. } = f[cond];
             !(op == Op::Ne && selector == case.args[0] && f.is_constant(other) && other != case.args[1])
         });
@@ -97,7 +97,7 @@ fn all(f: &mut Function, conds: Values) -> Value {
 
 /// The conditions that hold together exactly where `cond` holds.
 pub fn conjuncts(f: &mut Function, cond: Value) -> Values {
-    let (mut found, mut pending) = (Values::new(), Values::from_slice(&[cond]));
+    let (mut found, mut pending) = (Values::new(), Values::from([cond]));
     let mut visits = 0;
     while let Some(cond) = pending.pop() {
         visits += 1;

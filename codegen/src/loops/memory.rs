@@ -2,7 +2,7 @@
 
 use adlc_ir::{Function, Op, Pos, Type, Value};
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::body::{Access, Action, Step, Variable};
 use super::carried::{Carried, Origin};
@@ -57,7 +57,7 @@ pub struct StreamStore {
     pub when: Value,
     pub first_step: usize,
     /// The condition and value of each store to the element, with those that override others first.
-    cases: SmallVec<[(Value, Value); 2]>,
+    cases: SmallVec<(Value, Value), 2>,
 }
 
 /// An access whose index does not move by a fixed step.
@@ -249,7 +249,7 @@ impl Plan {
                 access,
                 when: step.when,
                 first_step: at,
-                cases: smallvec![(step.when, access.value)],
+                cases: [(step.when, access.value)].into(),
             }),
         }
         let respelled =

@@ -46,7 +46,7 @@ impl Nest {
     /// Conditions, the same in every row, under which `holds` is true in all of them.
     pub fn in_every_row(&mut self, f: &mut Function, holds: Value) -> Option<Values> {
         if self.is_invariant(f, holds) {
-            return Some(Values::from_slice(&[holds]));
+            return Some(Values::from([holds]));
         }
         let node = f[holds];
         matches!(node.op, Op::LtU | Op::LeU).then_some(())?;

@@ -109,14 +109,14 @@ impl Plan {
         let inits: Values = [start, f.plus_int(short, 1)].into_iter().chain(self.inits()).collect();
         let repeat = f.label_for(&inits);
         let params = f[repeat].params.clone();
-        let (chunk, mut variables) = (Chunk::new(f, [params[0], params[1]], length), Values::from_slice(&params[2..]));
+        let (chunk, mut variables) = (Chunk::new(f, [params[0], params[1]], length), Values::from(&params[2..]));
 
         // The pass carries each residue's total, and then the bits of all its terms.
         let mut stmts = Vec::new();
         let mut carried = chunk.first_totals(f, residues, &variables, &mut stmts);
         carried.extend(residues.iter().filter_map(|residue| residue.tested()).map(|(term, _)| f.int(f.ty(term), 0)));
         let (mut pass, passed) = (self.pass(f, chunk.iterations, false, &carried), f.label_for(&carried));
-        let currents = Values::from_slice(&f[pass.repeat].params[1..]);
+        let currents = Values::from(&f[pass.repeat].params[1..]);
         let nexts = chunk.advance(f, residues, &mut pass, &currents);
         let pass = pass.finish(f, (passed, currents), &nexts);
         let pass = f.new_region(vec![pass]);

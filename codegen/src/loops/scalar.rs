@@ -123,7 +123,7 @@ impl Plan {
         let unroll = (wanted.ceil() as u32).clamp(1, MOST_UNROLLED).next_power_of_two();
         let mut fast = self.enter(f, unroll, &overlaps, slow);
         // Each carried value has a parameter for each iteration of its distance, the oldest first.
-        let (mut inits, mut held) = (Values::from_slice(&[f.long(0)]), Vec::new());
+        let (mut inits, mut held) = (Values::from([f.long(0)]), Vec::new());
         for (at, carried) in self.carried.iter().enumerate().filter(|(_, carried)| carried.is_in_scalar_registers()) {
             held.push((at, inits.len()..inits.len() + carried.distance() as usize));
             if let Origin::Stream { stream, offset, distance } = carried.origin {

@@ -58,7 +58,7 @@ impl Plan {
         let (best, mut pass) = (f[peak].params[0], self.pass(f, all, false, &[init]));
         let (so_far, key) = (f[pass.repeat].params[1], pass.rewriter.rewrite(f, contest.key));
         let better = f.binary(contest.op(f.ty(key)), key, so_far);
-        let first = pass.finish(f, (peak, Values::from_slice(&[so_far])), &[better]);
+        let first = pass.finish(f, (peak, Values::from([so_far])), &[better]);
         let mut stmts = vec![f.block(peak, vec![first])];
         if !contest.ties_win {
             let unbeaten = f.test(Op::Eq, best, init);

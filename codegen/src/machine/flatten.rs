@@ -22,7 +22,7 @@ struct Edge {
 /// A label of the IR, or the end of an `If` or of a condition.
 #[derive(Default)]
 struct Join {
-    edges: SmallVec<[Edge; 4]>,
+    edges: SmallVec<Edge, 4>,
     /// For a loop, its first block.
     header: Option<BlockId>,
 }
@@ -304,7 +304,7 @@ impl Walk<'_> {
     fn merge(&mut self, edges: &[Edge], label: Option<Label>) {
         let is_branch = |flow: &Flow, edge: &Edge| matches!(flow.block(edge.from).exit, Exit::Branch { .. });
         let to = (self.flow.blocks.len() + edges.iter().filter(|edge| is_branch(self.flow, edge)).count()) as BlockId;
-        let mut preds = SmallVec::<[BlockId; 8]>::new();
+        let mut preds = SmallVec::<BlockId, 8>::new();
         for edge in edges {
             let mut from = edge.from;
             if is_branch(self.flow, edge) {
@@ -347,7 +347,7 @@ impl Walk<'_> {
 
     /// Returns a status of zero and `value`, as the entry convention has it.
     fn finish(&mut self, value: Option<Value>) {
-        let mut results: SmallVec<[Value; 2]> = SmallVec::from_slice(&[self.function.int(Type::I64, 0)]);
+        let mut results: SmallVec<Value, 2> = SmallVec::from([self.function.int(Type::I64, 0)]);
         match (value, self.entry) {
             (None, _) => {}
             (Some(value), Entry::SystemV) => {
@@ -400,7 +400,7 @@ impl Walk<'_> {
             steps: Rows { start: self.next_step(), end: self.next_step() },
             exit: Exit::Return { results: Rows::default() },
             params: Rows::default(),
-            preds: SmallVec::from_slice(preds),
+            preds: SmallVec::from(preds),
             cold: false,
             aside: false,
             brief: false,

@@ -100,7 +100,7 @@ pub struct Block {
     /// Rows of [`Flow::params`].
     pub params: Rows,
     /// In ascending order.
-    pub preds: SmallVec<[BlockId; 4]>,
+    pub preds: SmallVec<BlockId, 4>,
     pub cold: bool,
     /// As in [`adlc_ir::LabelData`].
     pub aside: bool,

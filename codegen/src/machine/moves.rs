@@ -164,9 +164,9 @@ impl Moves {
     }
 
     /// Those of the moves before `instructions`, the last of their block, that its successor `to` depends on.
-    pub fn needed_by(&self, instructions: Rows, to: BlockId) -> SmallVec<[Move; 4]> {
+    pub fn needed_by(&self, instructions: Rows, to: BlockId) -> SmallVec<Move, 4> {
         let mut live = self.live_in[to as usize];
-        let mut needed: SmallVec<_> =
+        let mut needed: SmallVec<_, _> =
             self.before(instructions).iter().rev().copied().filter(|step| step.step_back(&mut live)).collect();
         needed.reverse();
         needed

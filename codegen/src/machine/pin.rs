@@ -13,7 +13,7 @@ const MOST_PINNED: usize = 4;
 
 /// The arguments that every hot innermost loop reads, and so needs a register for anyway, unless some instruction has
 /// its own use for their registers.
-pub fn pinned_arguments(code: &Code, shape: &Shape) -> SmallVec<[(Virtual, PReg); MOST_PINNED]> {
+pub fn pinned_arguments(code: &Code, shape: &Shape) -> SmallVec<(Virtual, PReg), MOST_PINNED> {
     let (arguments, others) = code.operands.split_at(code.instructions[0].operands.end as usize);
     // Arguments are the first virtual registers, and a set of them has a bit for each.
     let bit = |vreg: Virtual| 1_u32.unbounded_shl(vreg);

@@ -151,14 +151,14 @@ impl Placement {
     fn place_constants(&mut self, graph: &Graph, flow: &mut Flow) {
         self.constants.sort_unstable();
         // The constant, its copy, and the block and the jump that last took the copy.
-        let mut recent = SmallVec::<[(u32, u32, BlockId, BlockId); 8]>::new();
+        let mut recent = SmallVec::<(u32, u32, BlockId, BlockId), 8>::new();
         for at in 0..self.constants.len() {
             let (block, id) = self.constants[at];
             let Use { node, block: jump, .. } = flow.uses[id as usize];
             let follows = |earlier| {
                 flow.block(block).preds[..] == [earlier] && flow.block(earlier).cold == flow.block(block).cold
             };
-            recent.retain(|&mut (.., earlier, _)| earlier == block || follows(earlier));
+            recent.retain(|&(.., earlier, _)| earlier == block || follows(earlier));
             let spare = recent.iter().position(|known| known.0 == node && known.3 != jump);
             let copy = spare.map_or_else(|| self.own_constant(graph, node, block), |at| recent.remove(at).1);
             if recent.len() < MOST_SHARED_CONSTANTS {

@@ -55,7 +55,7 @@ impl Reporter<'_> {
             bound.recurrence(self.recurrence(&blocks, variable));
         }
         LoopEstimate {
-            pos: flow.block(header).heads.map(|(_, pos)| pos).unwrap_or_default(),
+            pos: flow.block(header).heads.map_or_default(|(_, pos)| pos),
             label,
             instructions: instructions + moves.instructions,
             bytes_moved,

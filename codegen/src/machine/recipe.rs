@@ -21,8 +21,8 @@ pub struct Recipe {
     /// Whether it has no instruction, and so only renames a register.
     pub is_free: bool,
     /// By parameter, an operand that lacks its virtual register. Only those of registers mean anything.
-    pub blanks: SmallVec<[Operand; 4]>,
-    pub ties: SmallVec<[Tie; 4]>,
+    pub blanks: SmallVec<Operand, 4>,
+    pub ties: SmallVec<Tie, 4>,
     pub clobbers: Option<Box<PRegSet>>,
     /// With the number of the result's parameter in place of its position.
     pub needs: Needs,

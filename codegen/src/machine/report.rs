@@ -115,7 +115,7 @@ impl Reporter<'_> {
                 _ = writeln!(text, "{heading}");
             }
             let node = self.selected.node_of(item.instruction, nodes);
-            let node = node.map(|node| format!("{} = {} {}", node.value, node.op, node.ty)).unwrap_or_default();
+            let node = node.map_or_default(|node| format!("{} = {} {}", node.value, node.op, node.ty));
             let rule = target.tables().rule_name(self.selected.selection.instructions[item.instruction as usize].rule);
             _ = writeln!(text, "  {node:32} {rule:40} {}", detail(item));
         }

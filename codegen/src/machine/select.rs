@@ -314,7 +314,7 @@ impl BlockSelector<'_> {
         selection.folded.clear();
         let trees = Trees { nodes, folding, shape, extra };
         selector.select(target.matcher(), &trees, NodeId(id), selection).map_err(|missing| Error::NoRule {
-            pos: nodes.get(missing.node.index()).map(|node| function.pos(node.value)).unwrap_or_default(),
+            pos: nodes.get(missing.node.index()).map_or_default(|node| function.pos(node.value)),
             node: missing.signature,
         })?;
         let (own, urgency) = (&mut selection.inputs[inputs..], |input: &NodeId| folding.urgency(input.0));

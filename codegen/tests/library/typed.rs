@@ -18,7 +18,7 @@ fn a_map_is_vectorised_at_every_level() {
         });
         let saxpy = saxpy.unwrap().compile_with(&mut Compiler::new(Target::new(cpu)), &Options::default()).unwrap();
         let [remark] = saxpy.remarks() else { panic!("one loop has one remark") };
-        assert!(matches!(remark.outcome, Outcome::Vectorized(_)), "{remark:?}");
+        std::assert_matches!(remark.outcome, Outcome::Vectorized(_));
         assert_eq!(remark.guards.overlaps, 0, "a `&mut` slice overlaps nothing");
         for length in [0, 1, 7, 64, 301] {
             let mut y = ramp(length, |i| i as f32);

@@ -50,7 +50,7 @@ fn a_cpu_without_the_feature_falls_back() {
 #[cfg(target_arch = "x86_64")]
 fn the_result_is_the_same_on_every_cpu() {
     let words: Vec<u32> = (1..300u32).map(|n| n.wrapping_mul(0x9e37_79b9)).collect();
-    let expected: Vec<u32> = words.windows(2).map(|pair| pair[0] << 5 | pair[1] >> 27).collect();
+    let expected: Vec<u32> = words.array_windows().map(|[high, low]| high << 5 | low >> 27).collect();
     for cpu in Cpu::all_on_host() {
         let mut compiler = Compiler::new(Target::with_description(&DESCRIPTION, cpu));
         let kernel = shift_stream().compile_with(&mut compiler, &Options::default()).unwrap();

@@ -47,7 +47,8 @@ impl Generator {
     pub(super) fn blocks(&mut self) -> String {
         let (size, count) = (self.random.u8(9..21), self.random.u8(2..17));
         let size = if self.one_in(4) { format!("({} + 8)", self.parameter("taps", I32)) } else { size.to_string() };
-        let (index, target) = (format!("i * {size} + t"), if self.one_in(4) { format!("i * {size} + 1") } else { "i".into() });
+        let (index, target) =
+            (format!("i * {size} + t"), if self.one_in(4) { format!("i * {size} + 1") } else { "i".into() });
         let body = self.inner_reduction(&count.to_string(), [&index, "t"], &target);
         format!("for (int i = 0; i < ({LENGTH} - {count}) / {size}; i++) {{\n{body}}}\n")
     }
@@ -56,7 +57,8 @@ impl Generator {
     pub(super) fn pattern_search(&mut self) -> String {
         self.counted(|this| {
             this.shape.after = 19;
-            let (prim, taps, at) = (this.type_among(&INTEGERS), this.parameter("taps", I32), this.shape.position.clone());
+            let (prim, taps, at) =
+                (this.type_among(&INTEGERS), this.parameter("taps", I32), this.shape.position.clone());
             let [text, pattern] = [(); 2].map(|()| this.array("a", prim, 3));
             let mask = this.pick(&[1, 3, -1]);
             let equal = format!("({text}[{at} + t] & {mask}) == ({pattern}[t] & {mask})");

@@ -179,5 +179,5 @@ fn a_batch_gives_each_function_its_own_code_or_error() {
     let together: Vec<_> = Compiler::new(target).compile_all(functions, &options).map(outcome).collect();
     assert_eq!(together, expected);
     let errors: Vec<_> = together.iter().filter_map(|result| result.as_ref().err()).collect();
-    assert!(matches!(errors[..], [only] if only.contains("Shapes_storesDown")), "{errors:?}");
+    std::assert_matches!(errors[..], [only] if only.contains("Shapes_storesDown"));
 }

@@ -90,7 +90,7 @@ struct Variable {
 #[derive(Default)]
 struct Target {
     /// The outer variables that the construct assigns.
-    assigned: SmallVec<[Var; 4]>,
+    assigned: SmallVec<Var, 4>,
     jumps: usize,
     is_open: bool,
 }

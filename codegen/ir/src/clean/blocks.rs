@@ -11,7 +11,7 @@ const MAX_NESTED_JUMPS: usize = 4;
 const MAX_NESTING_DEPTH: usize = 32;
 
 /// The regions that end with a jump to some label.
-pub(super) type Sites = SmallVec<[Region; 4]>;
+pub(super) type Sites = SmallVec<Region, 4>;
 
 pub(super) fn find_jumps(f: &Function, region: Region, label: Label, sites: &mut Sites) {
     for stmt in &f[region] {
@@ -79,7 +79,7 @@ impl Rewriter<'_> {
 
     /// Keeps a parameter only where the jumps differ, or pass a value that is out of scope after the block.
     fn bind_params(&mut self, label: Label, old_params: impl Iterator<Item = Value>, sites: &[Region]) {
-        let mut is_kept = SmallVec::<[bool; 8]>::new();
+        let mut is_kept = SmallVec::<bool, 8>::new();
         for (slot, param) in old_params.enumerate() {
             let value = jump_args(&mut self.new, sites[0])[slot];
             let is_needless = sites[1..].iter().all(|&site| jump_args(&mut self.new, site)[slot] == value)

@@ -29,7 +29,7 @@ struct LabelUsage {
 }
 
 /// The values passed to one label by each of its jumps, and first by a loop's entry.
-type Incoming<'f> = SmallVec<[&'f [Value]; 2]>;
+type Incoming<'f> = SmallVec<&'f [Value], 2>;
 
 struct Survey<'f> {
     f: &'f Function,

@@ -198,7 +198,7 @@ impl State<'_> {
                 Datum::from_bytes(ty, &bytes)
             }
             _ => {
-                let operands: smallvec::SmallVec<[Datum; 3]> = node.args().iter().map(|&arg| self.datum(arg)).collect();
+                let operands: smallvec::SmallVec<Datum, 3> = node.args().iter().map(|&arg| self.datum(arg)).collect();
                 eval::evaluate(op, ty, imm, &operands).expect("the other operators are handled above")
             }
         })

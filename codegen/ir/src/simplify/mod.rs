@@ -85,7 +85,7 @@ fn fold_lanes(f: &mut Function, node: &Node) -> Option<Value> {
     if !ty.is_declared() || !args.iter().all(|&arg| f.ty(arg).is_declared()) {
         return None;
     }
-    let operands = args.iter().filter_map(|&arg| f.as_datum(arg)).collect::<SmallVec<[Datum; 3]>>();
+    let operands = args.iter().filter_map(|&arg| f.as_datum(arg)).collect::<SmallVec<Datum, 3>>();
     let result = eval::evaluate(op, ty, node.imm, &operands)?;
     let lanes = &mut [0; 64][..result.lane_count()];
     lanes.iter_mut().enumerate().for_each(|(i, lane)| *lane = result.lane(i));

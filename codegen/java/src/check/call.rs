@@ -8,12 +8,12 @@ use crate::library::{self, Intrinsic};
 use crate::syntax::Node;
 use crate::typed::{Callee, ExprId, ExprKind, Ty};
 use adlc_ir::{Op, Pos, Prim};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use std::ops::Range;
 
 struct Candidate {
     target: Target,
-    params: SmallVec<[Ty; 8]>,
+    params: SmallVec<Ty, 8>,
     result: Ty,
 }
 
@@ -26,7 +26,7 @@ enum Target {
 
 #[derive(Default)]
 struct Candidates {
-    known: SmallVec<[Candidate; 4]>,
+    known: SmallVec<Candidate, 4>,
     /// There may be overloads that are not among `known`.
     is_incomplete: bool,
 }
@@ -35,7 +35,11 @@ impl Candidates {
     fn add_intrinsic(&mut self, Intrinsic { op, overloads, arity, result }: Intrinsic) {
         self.known.extend(overloads.iter().map(|&prim| Candidate {
             target: Target::Operator(op),
-            params: if op == Op::Rotl { smallvec![Ty::Prim(prim), Ty::INT] } else { smallvec![Ty::Prim(prim); arity] },
+            params: if op == Op::Rotl {
+                [Ty::Prim(prim), Ty::INT].into()
+            } else {
+                std::iter::repeat_n(Ty::Prim(prim), arity).collect()
+            },
             result: Ty::Prim(result.unwrap_or(prim)),
         }));
     }
@@ -48,7 +52,7 @@ impl Candidates {
         if library::has_class(class) {
             self.known.extend(library::methods(class, name).map(|(id, method)| Candidate {
                 target: Target::Inlined(Callee::Library(id)),
-                params: SmallVec::from_slice(&method.params),
+                params: SmallVec::from(method.params.as_slice()),
                 result: method.result,
             }));
         }
@@ -62,7 +66,7 @@ fn accepts(params: &[Ty], args: &[Ty]) -> bool {
 
 impl<'t> Checker<'t, '_> {
     pub(super) fn call(&mut self, node: Node<'t>) -> Checked<ExprId> {
-        let parts: SmallVec<[Node; 4]> = node.children().collect();
+        let parts: SmallVec<Node, 4> = node.children().collect();
         let (object, name, arguments) = match parts[..] {
             [name, arguments] => (None, name, arguments),
             [object, .., name, arguments] => (Some(object), name, arguments),
@@ -79,8 +83,8 @@ impl<'t> Checker<'t, '_> {
             };
         }
 
-        let mut args = arguments.children().map(|arg| self.value(arg)).collect::<Checked<SmallVec<[ExprId; 8]>>>()?;
-        let types: SmallVec<[Ty; 8]> = args.iter().map(|&arg| self.ty(arg)).collect();
+        let mut args = arguments.children().map(|arg| self.value(arg)).collect::<Checked<SmallVec<ExprId, 8>>>()?;
+        let types: SmallVec<Ty, 8> = args.iter().map(|&arg| self.ty(arg)).collect();
         let applicable = candidates.known.iter().filter(|candidate| accepts(&candidate.params, &types));
         let narrowest =
             applicable.clone().reduce(|best, next| if accepts(&best.params, &next.params) { next } else { best });
@@ -130,7 +134,7 @@ impl<'t> Checker<'t, '_> {
     fn candidates(&mut self, object: Option<Node<'t>>, name: Node<'t>) -> Checked<Candidates> {
         let (declarations, mut candidates) = (self.context.declarations, Candidates::default());
         let methods_of = |class| declarations.methods_of(class, name.text());
-        let mut owners = SmallVec::<[Owner; 2]>::new();
+        let mut owners = SmallVec::<Owner, 2>::new();
         match object.map(|object| (object, self.owner(object))) {
             Some((_, Some(owner))) => owners.push(owner),
             Some((object, None)) => {
@@ -155,7 +159,7 @@ impl<'t> Checker<'t, '_> {
         Ok(candidates)
     }
 
-    fn add_own(&self, found: Lookup<SmallVec<[usize; 2]>>, candidates: &mut Candidates) {
+    fn add_own(&self, found: Lookup<SmallVec<usize, 2>>, candidates: &mut Candidates) {
         candidates.is_incomplete |= matches!(found, Lookup::Elsewhere);
         let Lookup::Found(methods) = found else { return };
         for id in methods {

@@ -112,7 +112,7 @@ impl<'t> Checker<'t, '_> {
         }
         let scratch = &mut self.context.scratch;
         let known = operands.iter().filter_map(|&operand| self.body.known(operand));
-        let values: SmallVec<[Value; 3]> = known.map(|value| arithmetic::constant(scratch, value)).collect();
+        let values: SmallVec<Value, 3> = known.map(|value| arithmetic::constant(scratch, value)).collect();
         let value = operation(scratch, &values);
         let value = arithmetic::as_constant(scratch, value, result)?;
         let is_constant = operands.iter().all(|&operand| self.body.constant(operand).is_some());

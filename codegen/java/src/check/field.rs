@@ -155,7 +155,7 @@ impl<'t> Checker<'t, '_> {
 
     /// The class that stands before a dot, unless a value does.
     pub(super) fn owner(&self, object: Node<'t>) -> Option<Owner<'t>> {
-        let mut path = smallvec::SmallVec::<[&str; 4]>::new();
+        let mut path = smallvec::SmallVec::<&str, 4>::new();
         let mut node = object;
         while node.kind() == Kind::FieldAccess {
             let [outer, name] = node.parts();

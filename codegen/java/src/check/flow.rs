@@ -6,11 +6,11 @@ use crate::syntax::{Kind, Tree};
 use crate::typed::{Body, Exit, ExprId, ExprKind, Local, Loop, StmtId, StmtKind, Ty};
 use adlc_ir::{Op, Pos};
 use rustc_hash::FxHashSet;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// One bit for each variable that may have no value yet. Where control cannot be, every variable has one.
 #[derive(Clone)]
-struct Unassigned(SmallVec<[u64; 2]>);
+struct Unassigned(SmallVec<u64, 2>);
 
 impl Unassigned {
     fn contains(&self, local: Local) -> bool {
@@ -36,7 +36,7 @@ impl Unassigned {
     }
 
     fn none() -> Self {
-        Self(smallvec![])
+        Self(SmallVec::new())
     }
 }
 

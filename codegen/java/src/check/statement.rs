@@ -8,7 +8,7 @@ use crate::typed::{Constant, Exit, ExprId, ExprKind, Loop, Operator, StmtId, Stm
 use adlc_ir::{Pos, Prim};
 use smallvec::SmallVec;
 
-pub(super) type Statements = SmallVec<[StmtId; 8]>;
+pub(super) type Statements = SmallVec<StmtId, 8>;
 
 impl<'t> Checker<'t, '_> {
     /// A statement that stands alone, where Java allows no declaration.

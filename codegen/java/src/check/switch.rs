@@ -146,7 +146,7 @@ impl<'t> Checker<'t, '_> {
         let mut stmts = match code
             .next_if(|first| yields && case.kind() == Kind::SwitchRule && first.kind() == Kind::ExpressionStatement)
         {
-            Some(value) => Statements::from_slice(&[self.yield_value(value.first(), value.pos())?]),
+            Some(value) => Statements::from([self.yield_value(value.first(), value.pos())?]),
             None => self.statements(code)?,
         };
         if case.kind() == Kind::SwitchRule {

@@ -65,7 +65,7 @@ impl Frame<'_, '_> {
             },
             ExprKind::Primitive(op, ref args) => {
                 let args = body.arguments(args).iter().map(|&arg| self.scalar(arg));
-                let args = args.collect::<Lowered<SmallVec<[Value; 3]>>>()?;
+                let args = args.collect::<Lowered<SmallVec<Value, 3>>>()?;
                 arithmetic::primitive(self.at(pos), op, &args, prim)
             }
             ExprKind::ShortCircuit { stops_on, left, right } => self.short_circuit(stops_on, left, right, pos)?,

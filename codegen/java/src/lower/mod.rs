@@ -62,12 +62,12 @@ pub(crate) fn function(methods: &[CheckedMethod], index: usize) -> Result<Functi
     let Some(signature) = signature else {
         return Err(Diagnostic::new(method.pos, "it returns an array"));
     };
-    let arrays: SmallVec<[bool; 16]> = signature.params.iter().map(|param| param.is_array).collect();
+    let arrays: SmallVec<bool, 16> = signature.params.iter().map(|param| param.is_array).collect();
     let mut b = Builder::new(method.symbol(), signature);
     b.set_pos(method.pos);
     let argument =
         |(at, &is_array)| if is_array { Operand::Array(b.array(at)) } else { Operand::Scalar(b.argument(at)) };
-    let args: SmallVec<[Operand; 8]> = arrays.iter().enumerate().map(argument).collect();
+    let args: SmallVec<Operand, 8> = arrays.iter().enumerate().map(argument).collect();
     let calls = vec![Callee::Own(index as u32)];
     let mut shared = Lowering { b, methods, calls, tables: FxHashMap::default(), size: body.size() };
     Frame::new(&mut shared, body, &args, None).statement(body.root()).map_err(|refusal| *refusal)?;
@@ -145,7 +145,7 @@ impl<'p, 'l> Frame<'p, 'l> {
     }
 
     fn call(&mut self, callee: Callee, args: &[ExprId], result: Ty, pos: Pos) -> Lowered<Operand> {
-        let args = args.iter().map(|&arg| self.operand(arg)).collect::<Lowered<SmallVec<[Operand; 8]>>>()?;
+        let args = args.iter().map(|&arg| self.operand(arg)).collect::<Lowered<SmallVec<Operand, 8>>>()?;
         let (callee, pos) = match (callee, self.fixed_pos) {
             // The library's own file is the library.
             (Callee::Own(id), Some(outer)) => (Callee::Library(id), outer),

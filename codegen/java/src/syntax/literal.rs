@@ -73,7 +73,7 @@ fn hexadecimal(mantissa: &str, exponent: &str, single: bool) -> f64 {
         }
     }
     let (precision, least_place) = if single { (24, -149) } else { (53, -1074) };
-    let dropped = (i64::from(128 - digits.leading_zeros()) - precision).max(least_place - exponent).clamp(0, 100);
+    let dropped = (i64::from(digits.bit_width()) - precision).max(least_place - exponent).clamp(0, 100);
     if dropped > 0 {
         digits = (digits + (1 << (dropped - 1)) - 1 + (digits >> dropped & 1)) >> dropped;
     }

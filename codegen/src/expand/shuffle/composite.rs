@@ -61,7 +61,7 @@ fn slide<'a>(s: &Shuffle<'a>) -> Option<Term<'a>> {
 }
 
 /// What one block holds: four pieces at most, and one more that shows it to be full.
-type Slots<T> = SmallVec<[T; 5]>;
+type Slots<T> = SmallVec<T, 5>;
 
 /// The position of `item` in `list`, to which it is added if it is new and there is room.
 fn slot<T: PartialEq>(list: &mut Slots<T>, item: T, room: usize) -> Option<usize> {

@@ -119,7 +119,7 @@ impl<'a> Shuffle<'a> {
 
     /// The same shuffle in units of `unit` bytes, unless it splits those.
     fn at(&self, unit: usize) -> Option<Self> {
-        let mut shuffle = Some(*self).filter(|_| unit <= self.unit)?;
+        let mut shuffle = (unit <= self.unit).then_some(*self)?;
         while shuffle.unit > unit {
             let (wide, count) = (shuffle.picks, shuffle.count());
             for (halves, &pick) in shuffle.picks.as_chunks_mut().0.iter_mut().zip(&wide[..count]) {

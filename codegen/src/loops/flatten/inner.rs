@@ -64,7 +64,9 @@ impl Flattener<'_> {
         };
         self.body.inner_loops.push(inner);
         match exit {
-            _ if self.mode.inner_loops == InnerLoops::Diverging => self.divergent_loop(loops, label, &inits, stmts, when),
+            _ if self.mode.inner_loops == InnerLoops::Diverging => {
+                self.divergent_loop(loops, label, &inits, stmts, when)
+            }
             Some((ends, out, results, repeated)) => {
                 self.counted_loop(loops, label, &inits, ends, repeated, when)?;
                 (self.pending.len() == pending).then(|| self.jump(out, &results)).ok_or(Reason::InnerLoop)
@@ -217,7 +219,7 @@ impl Flattener<'_> {
         let outcomes: Values = (0..exits[0].args.len()).map(outcome).collect();
         let ends = exits.iter().fold(self.f.bool(false), |ends, exit| self.f.binary(Op::Or, ends, exit.when));
         let results = self.fresh(&outcomes);
-        self.pending.push(Pending { label: out, when: self.f.bool(true), args: Values::from_slice(&results) });
+        self.pending.push(Pending { label: out, when: self.f.bool(true), args: results[..].into() });
         let inner = &mut self.body.inner_loops[number];
         (inner.variables, inner.results, inner.goes_on) = (variables, results, self.f.unary(Op::Not, ends));
         inner.divergence = Some(Divergence { entered, outcomes });

@@ -45,7 +45,7 @@ impl Window<'_, '_> {
 
     /// Adds parameters to a loop for the parts of one value.
     fn carry(&mut self, round: &mut Round, inits: &[Value]) -> Parts {
-        round.inits.extend_from_slice(inits);
+        round.inits.extend_from_slice_copy(inits);
         inits.iter().map(|&init| self.cx.f.add_param(round.repeat, self.cx.f.ty(init))).collect()
     }
 
@@ -163,7 +163,7 @@ impl Window<'_, '_> {
         let entered = self.running_mask(divergence.entered, bits);
         let (inside, goes_on) = (self.carry(round, &entered), self.mask(inner.goes_on, bits));
         let stay = zip(self.cx.f, Op::And, &inside, &goes_on);
-        round.nexts.extend_from_slice(&stay);
+        round.nexts.extend_from_slice_copy(&stay);
         results.clear();
         for (&result, &outcome) in inner.results.iter().zip(&divergence.outcomes) {
             let lane = lane_type(self.cx.f.ty(result));
@@ -171,7 +171,7 @@ impl Window<'_, '_> {
             let (left_with, outcome) = (self.carry(round, &nothing), self.whole(outcome));
             let inside = self.layout.convert_mask(self.cx.f, inside.clone(), bits, lane.bits());
             let latest = blend(self.cx.f, &inside, &outcome, &left_with);
-            round.nexts.extend_from_slice(&latest);
+            round.nexts.extend_from_slice_copy(&latest);
             results.push((result, latest));
         }
         any_lane(self.cx.f, &stay)

@@ -86,7 +86,7 @@ impl Window<'_, '_> {
                 let from = 2 * (lane % span) + odd;
                 if lane < per_part { lane / span * span + from % span + from / span * lanes } else { -1 }
             };
-            return (0..stride.ilog2()).fold(Parts::from_slice(registers), |registers, bit| {
+            return (0..stride.ilog2()).fold(Parts::from(registers), |registers, bit| {
                 registers
                     .chunks(2)
                     .map(|pair| shuffle(f, pair[0], pair[1], |lane| index(lane, member >> bit & 1)))
@@ -202,7 +202,7 @@ pub fn shortcut(f: &mut Function, vector: Value) -> Value {
 }
 
 /// The vector and lane from which shuffles bring each lane.
-fn origins(f: &Function, vector: Value) -> SmallVec<[Option<(Value, i64)>; 64]> {
+fn origins(f: &Function, vector: Value) -> SmallVec<Option<(Value, i64)>, 64> {
     let node = f[vector];
     let lanes = node.ty.lanes() as usize;
     let Some(indices) = (node.op == Op::Shuffle).then(|| f.as_lanes(node.args[2])).flatten() else {

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use crate::loops::nodes::Nodes;
 
 pub type Parts = Values;
-pub type Indices = SmallVec<[i64; 64]>;
+pub type Indices = SmallVec<i64, 64>;
 
 /// The narrowest vector that has arithmetic, which is also the block within which some shuffles work.
 pub const BLOCK_BITS: u32 = 128;
@@ -54,7 +54,7 @@ impl Layout {
     }
 
     pub fn repeat(self, part: Value, bits: u32) -> Parts {
-        Parts::from_elem(part, self.parts(bits) as usize)
+        std::iter::repeat_n(part, self.parts(bits) as usize).collect()
     }
 
     /// The low bits of a scalar in every lane of one part.
@@ -232,7 +232,7 @@ pub fn shuffle(f: &mut Function, a: Value, b: Value, index: impl Fn(i64) -> i64)
 /// A vector whose lane `l` is the lane of one of `vectors` that `source(l)` gives as (vector, lane), if any.
 pub fn collect_lanes(f: &mut Function, vectors: &[Value], source: impl Fn(i64) -> Option<(usize, i64)>) -> Value {
     let lanes = i64::from(f.ty(vectors[0]).lanes());
-    let sources: SmallVec<[_; 64]> = (0..lanes).map(source).collect();
+    let sources: SmallVec<_, 64> = (0..lanes).map(source).collect();
     let mut used = (0..vectors.len()).filter(|&vector| sources.iter().flatten().any(|&(from, _)| from == vector));
     let first = used.next().unwrap_or(0);
     let second = used.next().unwrap_or(first);

@@ -63,7 +63,7 @@ pub fn powers(
 /// The scalars `base^count` and `1 + base + ... + base^(count - 1)`.
 fn doubled(f: &mut Function, base: Value, count: u32) -> [Value; 2] {
     let (mut power, mut series) = (f.int(f.ty(base), 1), f.int(f.ty(base), 0));
-    for bit in (0..u32::BITS - count.leading_zeros()).rev() {
+    for bit in (0..count.bit_width()).rev() {
         let both = f.plus_int(power, 1);
         (power, series) = (f.binary(Op::Mul, power, power), f.binary(Op::Mul, series, both));
         if count >> bit & 1 == 1 {
@@ -95,6 +95,6 @@ impl Context<'_> {
         let (power, series) = powers(f, layout, fold.ty, scale, |lane| lane);
         let [init, term] = [init, fold.term].map(|scalar| layout.splat(f, scalar, fold.ty));
         let (scaled, added) = (f.binary(Op::Mul, init, power), f.binary(Op::Mul, series, term));
-        Parts::from_slice(&[f.binary(Op::Add, scaled, added)])
+        Parts::from([f.binary(Op::Add, scaled, added)])
     }
 }

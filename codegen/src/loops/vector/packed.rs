@@ -38,14 +38,14 @@ impl Context<'_> {
         let Some(counter) = store.and_then(|store| store.counter) else { return };
         let lanes = i64::from(layout.lanes);
         let whole_windows = self.f.with_int(Op::And, self.plan.trips, -lanes);
-        let inits = Values::from_slice(&[self.f.plus_int(whole_windows, -lanes), self.f.long(0)]);
+        let inits = Values::from([self.f.plus_int(whole_windows, -lanes), self.f.long(0)]);
         let (repeat, finished) = (self.f.label_for(&inits), self.f.label_for(&inits[..1]));
         let (index, so_far) = (self.f[repeat].params[0], self.f[repeat].params[1]);
         let mut window = Window::new(self, layout, whole_window(layout, index), start);
         let counted = window.counted(counter);
         let (mut stmts, f) = (window.early, &mut *self.f);
-        let nexts = Values::from_slice(&[f.plus_int(index, -lanes), f.plus(so_far, counted)]);
-        let (needed, found) = (f.long(lanes), Values::from_slice(&[index]));
+        let nexts = Values::from([f.plus_int(index, -lanes), f.plus(so_far, counted)]);
+        let (needed, found) = (f.long(lanes), Values::from([index]));
         let (enough, more) = (f.test(Op::Le, needed, nexts[1]), f.test(Op::Le, needed, index));
         stmts.extend([
             f.jump_if(enough, finished, found.clone()),
@@ -108,7 +108,7 @@ impl Window<'_, '_> {
     pub fn advance_counter(&mut self, counter: usize) -> Parts {
         let moved = self.counted(counter);
         let moved = self.cx.f.resized(moved, Type::I32, true);
-        Parts::from_slice(&[self.cx.f.plus(self.held[counter][0], moved)])
+        Parts::from([self.cx.f.plus(self.held[counter][0], moved)])
     }
 
     fn first_packed_index(&mut self, store: &Indexed) -> Value {

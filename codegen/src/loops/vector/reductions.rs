@@ -36,20 +36,20 @@ impl Context<'_> {
     pub fn start_reduction(&mut self, layout: Layout, fold: &Fold, init: Option<Value>) -> Parts {
         let (f, bits) = (&mut *self.f, fold.ty.bits());
         if fold.is_sum() {
-            return Parts::from_slice(&[f.int(Type::vector(fold.ty, layout.register_bits / bits), 0), f.long(0)]);
+            return Parts::from([f.int(Type::vector(fold.ty, layout.register_bits / bits), 0), f.long(0)]);
         }
         let mut empty = f.int(layout.ty(fold.ty), identity(fold.op, fold.ty));
         if let Some(init) = init.filter(|_| fold.scale.is_some()) {
             let init = f.resized(init, fold.ty, true);
             empty = insert(f, empty, init, layout.per_part(bits) - 1);
         }
-        Parts::from_slice(&[empty])
+        Parts::from([empty])
     }
 
     pub fn merge_reduction(&mut self, layout: Layout, fold: &Fold, copies: &[&Parts]) -> Parts {
         let column = |at: usize| copies.iter().map(|copy| copy[at]).collect::<Parts>();
         match fold.scale {
-            Some(scale) => Parts::from_slice(&[horner(self.f, layout, scale, layout.lanes, &column(0))]),
+            Some(scale) => Parts::from([horner(self.f, layout, scale, layout.lanes, &column(0))]),
             None => {
                 (0..copies[0].len()).map(|at| tree(self.f, &column(at), &|f, a, b| fold.combine(f, a, b))).collect()
             }
@@ -133,6 +133,6 @@ impl Window<'_, '_> {
                 fold.combine(f, added, held[0])
             }
         };
-        Parts::from_slice(&[next])
+        Parts::from([next])
     }
 }

@@ -31,9 +31,7 @@ impl Stream {
 impl Plan {
     fn walks_rows(&self, f: &Function, stream: &Stream) -> bool {
         let along = |inner: usize| f.as_int(stream.index.inner_steps[self.body.inner_loops[inner].level]);
-        stream.inner.and_then(along) == Some(1)
-            && stream.has_rows()
-            && stream.ty.bits() >= LEAST_ELEMENT_BITS
+        stream.inner.and_then(along) == Some(1) && stream.has_rows() && stream.ty.bits() >= LEAST_ELEMENT_BITS
     }
 
     /// The iterations in each round of an inner loop.

@@ -40,11 +40,11 @@ impl Context<'_> {
     fn preceding(&mut self, layout: Layout, at: usize, lane: Type, filler: Value) -> Parts {
         let (carried, f) = (self.plan.carried[at], &mut *self.f);
         let (per_part, distance) = (layout.per_part(lane.bits()), carried.distance());
-        let mut parts = Parts::from_elem(filler, history_length(layout, lane, distance));
+        let mut parts: Parts = std::iter::repeat_n(filler, history_length(layout, lane, distance)).collect();
         let unused = parts.len() as u32 * per_part - distance;
         let Origin::Stream { stream, offset, distance: 2.. } = carried.origin else {
             let init = as_bits(f, carried.init, lane);
-            return Parts::from_slice(&[insert(f, filler, init, per_part - 1)]);
+            return Parts::from([insert(f, filler, init, per_part - 1)]);
         };
         let (stream, start) = (&self.plan.memory.streams[stream], f.long(0));
         let mut iteration = 0;
@@ -70,11 +70,9 @@ impl Context<'_> {
         if carried.turn.1 > 1 {
             let others =
                 self.plan.carried.iter().filter(|other| matches!(other.class, Class::Copy { first } if first == at));
-            return Parts::from_slice(&[
-                others.fold(latest, |lanes, other| insert(self.f, lanes, other.init, other.turn.0))
-            ]);
+            return Parts::from([others.fold(latest, |lanes, other| insert(self.f, lanes, other.init, other.turn.0))]);
         }
-        if carried.distance() == 1 { Parts::from_slice(&[latest]) } else { self.preceding(layout, at, lane, latest) }
+        if carried.distance() == 1 { Parts::from([latest]) } else { self.preceding(layout, at, lane, latest) }
     }
 
     pub fn finish_history(&mut self, layout: Layout, at: usize, held: &[Value]) -> Value {
@@ -120,7 +118,7 @@ impl Window<'_, '_> {
 
     pub fn advance_history(&mut self, at: usize) -> Parts {
         let (line, length) = (self.line(at), self.held[at].len());
-        self.ending_in_last_active(Parts::from_slice(&line[line.len() - length..]), &line[length..])
+        self.ending_in_last_active(Parts::from(&line[line.len() - length..]), &line[length..])
     }
 
     /// After a window whose last lanes are off, only the final value matters; it goes where finishing reads it.
@@ -165,7 +163,7 @@ impl Window<'_, '_> {
                 .map(|part| leap(self.cx.f, layout, fold, first, part * layout.per_part(bits) + later))
                 .collect()
         });
-        [current, next, Parts::from_slice(&[leap(self.cx.f, layout, fold, first, self.at.period)])]
+        [current, next, Parts::from([leap(self.cx.f, layout, fold, first, self.at.period)])]
     }
 
     /// For each distance of a scan, what the sum from that far back is multiplied by, and by which operator.
@@ -196,7 +194,7 @@ impl Window<'_, '_> {
         let factors = distances.map(|back| {
             let length = history_length(layout, fold.ty, back);
             let line: Parts = histories.take(length).chain(products.clone()).collect();
-            held.extend_from_slice(&line[line.len() - length..]);
+            held.extend_from_slice_copy(&line[line.len() - length..]);
             let older: Parts = (length..line.len()).map(|part| layout.delayed(self.cx.f, &line, part, back)).collect();
             let longer = zip(self.cx.f, op, &products, &older);
             std::mem::replace(&mut products, longer)
@@ -223,7 +221,7 @@ impl Window<'_, '_> {
                     *last = *sum;
                 }
             }
-            held.extend_from_slice(&line[line.len() - length..]);
+            held.extend_from_slice_copy(&line[line.len() - length..]);
         }
         let current =
             (line.len() - sums.len()..line.len()).map(|part| layout.delayed(f, &line, part, distance)).collect();

@@ -54,7 +54,7 @@ impl Context<'_> {
     pub fn start_selection(&mut self, layout: Layout, at: usize) -> Parts {
         let selection = self.selection(layout, at);
         let init = layout.splat(self.f, self.plan.carried[at].init, selection.value_lane);
-        let mut held = Parts::from_elem(init, selection.value_parts);
+        let mut held: Parts = std::iter::repeat_n(init, selection.value_parts).collect();
         if selection.leader == at {
             held.extend(layout.repeat(self.f.int(layout.ty(selection.stamp_lane), NEVER), selection.stamp_lane.bits()));
         }

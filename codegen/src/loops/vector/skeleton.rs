@@ -31,7 +31,7 @@ pub struct Single {
 }
 
 fn pack(index: Value, state: &[Parts]) -> Values {
-    let mut values = Values::from_elem(index, 1);
+    let mut values = Values::from([index]);
     state.iter().flatten().for_each(|&part| values.push(part));
     values
 }
@@ -56,7 +56,7 @@ impl Context<'_> {
     /// The parameters of a label, in the form of `like`.
     fn unpack(&self, label: Label, like: &[Parts]) -> (Value, State) {
         let (&index, mut rest) = self.f[label].params.split_first().expect("every label takes the index");
-        let mut take = |count| Parts::from_slice(rest.split_off(..count).expect("the label was made in this form"));
+        let mut take = |count| Parts::from(rest.split_off(..count).expect("the label was made in this form"));
         (index, like.iter().map(|parts| take(parts.len())).collect())
     }
 

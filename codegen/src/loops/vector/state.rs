@@ -30,7 +30,7 @@ impl Context<'_> {
         let carried = self.plan.carried[at];
         match carried.class {
             Class::Induction | Class::Copy { .. } => Parts::new(),
-            Class::Counter { .. } | Class::Serial => Parts::from_slice(&[carried.init]),
+            Class::Counter { .. } | Class::Serial => Parts::from([carried.init]),
             Class::Delayed { .. } => self.start_history(layout, at),
             Class::Fold(fold) => match fold.role {
                 Role::Reduce => self.start_reduction(layout, &fold, Some(carried.init)),
@@ -49,7 +49,7 @@ impl Context<'_> {
                 cx.start_reduction(layout, &fold, None)
             }
             Class::Fold(fold @ Fold { role: Role::Generate, .. }) => {
-                Parts::from_slice(&[super::linear::leap(cx.f, layout, &fold, state[at][0], copy * layout.lanes)])
+                Parts::from([super::linear::leap(cx.f, layout, &fold, state[at][0], copy * layout.lanes)])
             }
             Class::Fold(Fold { role: Role::Reduce, .. }) => state[at].clone(),
             _ if copy == 0 => state[at].clone(),
@@ -163,7 +163,7 @@ impl Window<'_, '_> {
         self.cx.f.set_pos(self.cx.f.pos(carried.next));
         match carried.class {
             Class::Induction | Class::Copy { .. } => Parts::new(),
-            Class::Serial => Parts::from_slice(&[self.scalar(carried.next, self.layout.lanes - 1)]),
+            Class::Serial => Parts::from([self.scalar(carried.next, self.layout.lanes - 1)]),
             Class::Counter { .. } => self.advance_counter(at),
             Class::Delayed { .. } => self.advance_history(at),
             Class::Fold(fold @ Fold { role: Role::Reduce, .. }) => self.advance_reduction(&fold, &self.held[at]),

@@ -89,7 +89,7 @@ impl Window<'_, '_> {
         let whens: Values =
             (lowest..lowest + count).map(|offset| at_offset(offset).map_or(never, |store| store.when)).collect();
         // A gap is masked off, so any value will do for it.
-        let members: SmallVec<[&StreamStore; 4]> =
+        let members: SmallVec<&StreamStore, 4> =
             (lowest..lowest + count).map(|offset| at_offset(offset).unwrap_or(&stores[0])).collect();
         let always = whens.iter().all(|&when| self.cx.f.is_true(when));
         let words = always.then(|| self.group_of_word(stream, &members)).flatten();

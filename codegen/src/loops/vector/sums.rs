@@ -44,7 +44,7 @@ impl Window<'_, '_> {
                 sum.vector = f.binary(op, sum.vector, total);
             }
         }
-        Parts::from_slice(&[sum.vector, sum.scalar])
+        Parts::from([sum.vector, sum.scalar])
     }
 
     fn add_term(&mut self, sum: &mut Sum, term: Term) {

@@ -113,7 +113,7 @@ pub struct Window<'w, 'a> {
     pub scans: FxHashMap<usize, [Parts; 3]>,
     /// The loads and tests that precede every store, and then each stream's stores with the loads that follow them.
     pub early: Vec<Stmt>,
-    late: SmallVec<[Vec<Stmt>; 2]>,
+    late: SmallVec<Vec<Stmt>, 2>,
     /// The counter and loads of each inner loop that has been started.
     pub inner: FxHashMap<usize, (Value, Vec<Stmt>)>,
     /// The lanes of the parameters that are not carried values: those of inner loops, and the holes of a template.
