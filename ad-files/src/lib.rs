@@ -29,6 +29,7 @@ pub const ALL: &[(&str, &str)] = named_texts![
     "x86/pipeline.ad",
     "x86/registers.ad",
     "x86/tuning-golden-cove.ad",
+    "x86/tuning-zen3.ad",
     "x86/tuning-zen4.ad",
     "x86/tuning-zen5.ad",
     "x86/vector-bits.ad",

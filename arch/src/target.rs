@@ -141,6 +141,11 @@ impl Target {
         self.cpu.level() == Level::V4
     }
 
+    /// Whether the CPU has registers for a type.
+    pub fn holds(&self, ty: Type) -> bool {
+        if ty.is_mask() { self.has_masks() } else { ty.bits() <= self.vector_bits() }
+    }
+
     /// The registers of a bank that the allocator may use, in order of preference.
     pub fn allocatable(&self, bank: Bank) -> impl Iterator<Item = &'static Register<'static>> + use<> {
         let (name, limit) = match (bank, self.has_masks()) {

@@ -30,6 +30,7 @@ fn of_core(vendor: &[u8], signature: u32, has_avx_vnni: bool, has_avx512: bool) 
     match (vendor, family) {
         (b"AuthenticAMD", 0x1a..) => "zen5",
         (b"AuthenticAMD", 0x19) if has_avx512 => "zen4",
+        (b"AuthenticAMD", 0x19) => "zen3",
         (b"GenuineIntel", _) if has_avx_vnni => "golden_cove",
         _ => "generic",
     }
@@ -45,7 +46,8 @@ mod tests {
         for (vendor, signature, vnni, avx512, expected) in [
             (b"AuthenticAMD", 0xb00f21, true, true, "zen5"),
             (b"AuthenticAMD", 0xa10f11, false, true, "zen4"),
-            (b"AuthenticAMD", 0xa00f11, false, false, "generic"),
+            (b"AuthenticAMD", 0xa00f11, false, false, "zen3"),
+            (b"AuthenticAMD", 0x830f10, false, false, "generic"),
             (b"GenuineIntel", 0x806f8, true, true, "golden_cove"),
             (b"GenuineIntel", 0x50654, false, true, "generic"),
             (b"CentaurHauls", 0xb00f21, true, true, "generic"),

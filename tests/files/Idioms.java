@@ -143,8 +143,8 @@ public class Idioms {
 
     static void cycleKey(byte[] a, byte[] key, int taps) {
         for (int i = 0, k = 0; i < a.length; i++) {
-            a[i] ^= key[k]; // all: !cmove
-            if (++k == taps) k = 0; // all: !cmove
+            a[i] ^= key[k];
+            if (++k == taps) k = 0;
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::cases::Case;
 use crate::guarded::{Guarded, Side};
-use adlc_arch::{Cpu, Target};
+use adlc_arch::{Cpu, Level, Target};
 use adlc_codegen::loops::{self, Outcome};
 use adlc_codegen::{Compiled, Compiler, Options};
 use adlc_ir::Function;
@@ -73,14 +73,21 @@ struct Expectation {
 }
 
 impl Harness {
-    /// For each level of this host, and the host itself.
+    /// For each level, and the host itself.
     pub fn new() -> Self {
-        Self::for_cpus(&Cpu::all_on_host())
+        let mut cpus = Cpu::all_on_host();
+        cpus.extend(Level::ALL.map(Cpu::at).into_iter().filter(|cpu| cpu.check_host().is_err()));
+        Self::for_cpus(&cpus)
     }
 
-    /// For some CPUs that this host can stand in for.
+    /// For a CPU that this host cannot stand in for, the vectorised IR is interpreted, and the code is only decoded.
     pub fn for_cpus(cpus: &[Cpu]) -> Self {
-        let compilers = cpus.iter().map(|&cpu| Compiler::new(Target::new(cpu))).collect();
+        Self::for_targets(cpus.iter().map(|&cpu| Target::new(cpu)))
+    }
+
+    /// The same, with a choice of tunings.
+    pub fn for_targets(targets: impl IntoIterator<Item = Target>) -> Self {
+        let compilers = targets.into_iter().map(Compiler::new).collect();
         Self {
             options: Options { verify: true, ..Options::default() },
             interprets_vectors: false,
@@ -124,16 +131,24 @@ impl Harness {
         let (target, options) = (self.compilers[index].target().clone(), self.options.clone());
         let check_vectors =
             |cases| interpret_vectorized(function, &target, &options, cases).map_err(|why| (Stage::Vectorizer, why));
-        if self.interprets_vectors {
+        let runs = target.check_host().is_ok();
+        if self.interprets_vectors || !runs {
             check_vectors(all)?;
         }
-        let native = Native::new(&mut self.compilers[index], method, &options)
-            .map_err(|why| (Stage::Compiler, why.to_string()))?;
-        if let Some(foreign) =
-            adlc_arch::disassemble(native.compiled.code()).find(|decoded| !decoded.runs_on(target.cpu()))
-        {
-            return Err((Stage::Compiler, format!("`{}` is beyond this CPU", foreign.text)));
+        let refused = |why: &dyn std::fmt::Display| (Stage::Compiler, why.to_string());
+        let check_level = |compiled: &Compiled| {
+            let foreign = adlc_arch::disassemble(compiled.code()).find(|decoded| !decoded.runs_on(target.cpu()));
+            foreign.map_or(Ok(is_vectorized(compiled)), |it| {
+                Err(refused(&format_args!("`{}` is beyond this CPU", it.text)))
+            })
+        };
+        if !runs {
+            return check_level(
+                &self.compilers[index].compile(function.clone(), &options).map_err(|why| refused(&why))?,
+            );
         }
+        let native = Native::new(&mut self.compilers[index], method, &options).map_err(|why| refused(&why))?;
+        let vectorized = check_level(&native.compiled)?;
         for expected in all {
             if let Some(why) =
                 [Side::End, Side::Start].into_iter().find_map(|side| self.difference(&native, expected, side))
@@ -142,7 +157,7 @@ impl Harness {
                 return Err((Stage::MachineCode, format!("{why}; {}", describe(expected))));
             }
         }
-        Ok(is_vectorized(&native.compiled))
+        Ok(vectorized)
     }
 
     fn difference(

@@ -78,7 +78,8 @@ impl Probe {
         // An address alone is only computed. Under an operator it is read or written.
         let accesses = has(OperandKind::Memory) || has(OperandKind::Address) && !operators.is_empty();
         let folds = accesses && operators.len() + usize::from(has(OperandKind::Memory)) > 1;
-        let unfit = [OperandKind::Broadcast, OperandKind::Pool, OperandKind::Label].into_iter().any(has);
+        let unfit = [OperandKind::Broadcast, OperandKind::Pool, OperandKind::Label].into_iter().any(has)
+            || probe.params().iter().any(|&param| probe.register_type(param).is_some_and(|ty| !target.holds(ty)));
         (probe.accesses, probe.wide) = (accesses, probe.bits() >= target.pipeline().wide_bits);
         (!folds && !unfit && tables.form(form).instructions > 0 && !tables.pattern_of(rule).is_empty()).then_some(probe)
     }

@@ -154,7 +154,8 @@ fn missing_features(
     rule: RuleId,
     form: Option<FormId>,
 ) -> Option<Skip> {
-    let Some((host, has_masks)) = host.map(|host| (host.features(), host.has_masks())) else { return Some(Skip::Host) };
+    let Some(target) = host else { return Some(Skip::Host) };
+    let host = target.features();
     let required = |needs: u16| tables.needs[usize::from(needs)].required;
     let own = required(tables.rule(rule).needs);
     let all = form.map_or(own, |form| own.union(required(tables.form(form).needs)));
@@ -162,9 +163,10 @@ fn missing_features(
     if !missing.is_empty() {
         return Some(Skip::Features(missing.into_iter().map(|(_, &name)| name).collect()));
     }
-    // A form without instructions names no feature, but its registers must exist.
-    if !has_masks && tables.params_of(rule).iter().any(|param| tree::type_of(tables.operand(param.0).ty).is_mask()) {
-        return Some(Skip::Features(vec!["AVX512F"]));
+    // A form may have no instruction, or a narrower one than its operands, but their registers must exist.
+    let mut types = tables.params_of(rule).iter().map(|param| tree::type_of(tables.operand(param.0).ty));
+    if let Some(ty) = types.find(|&ty| !target.holds(ty)) {
+        return Some(Skip::Features(vec![if ty.bits() == 256 { "AVX" } else { "AVX512F" }]));
     }
     let Action::Expand(steps) = tables.rule(rule).action else { return None };
     (!steps.of(tables.steps).iter().all(|step| tables.available(step.0, host))).then_some(Skip::Host)

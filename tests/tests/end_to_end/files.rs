@@ -43,6 +43,31 @@ fn benchmarks_match_the_interpreter() {
 }
 
 #[test]
+fn a_tuning_whose_masked_stores_are_slow_stores_whole_vectors() {
+    let source = "class Slow {
+        static void keep(int[] a, int[] out) { for (int i = 0; i < a.length; i++) if (a[i] > 0) out[i] = a[i]; }
+        static int pack(int[] a, int[] out) {
+            int k = 0;
+            for (int value : a) if (value > 0) out[k++] = value;
+            return k;
+        }
+    }";
+    let tuned = |name| Target::new(Cpu::at(Level::V3)).with_tuning(name).unwrap();
+    let mut harness = Harness::for_targets([tuned("zen3")]);
+    for method in Program::parse(source).unwrap().methods() {
+        let masks_stores = |name| {
+            let options = Options { listing: true, ..Options::default() };
+            let compiled = Compiler::new(tuned(name)).compile(method.lower().unwrap(), &options).unwrap();
+            compiled.listing.unwrap().to_string().contains("vstoreBySigns")
+        };
+        assert_eq!(["zen5", "zen3"].map(masks_stores), [true, false], "{}", method.name());
+        let cases = cases::assorted(&method.lower().unwrap().signature, 0, 48);
+        let summary = harness.check(method, &cases).unwrap_or_else(|mismatch| panic!("{mismatch}"));
+        assert_eq!(summary.vectorized_on.len(), 1);
+    }
+}
+
+#[test]
 fn residues_match_the_interpreter_at_the_edges_of_chunks() {
     let (mut harness, program) = (Harness::new(), Program::parse(include_str!("../../files/Residues.java")).unwrap());
     let case = |length| Case { length, values: Values::Random, layout: Layout::Apart, seed: 1 };

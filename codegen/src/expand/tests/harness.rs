@@ -96,6 +96,11 @@ impl Harness {
             let memory = code.run(inputs);
             let operands: Vec<Datum> = (0..inputs.len()).map(|slot| as_seen(case, slot, inputs[slot])).collect();
             let expected = evaluate(case.op, case.ty, 0, &operands).unwrap();
+            // To the interpreter, no bit of a mask is certain once one of its lanes is not.
+            let is_partial = (0..expected.lane_count()).any(|lane| expected.specified(lane).is_none());
+            if is_partial && case.ty.is_mask() && matches!(code, Code::Interpreted(_)) {
+                continue;
+            }
             let actual = Datum::from_bytes(case.ty, &memory[RESULT * SLOT..]);
             let has_stray_bits =
                 case.ty.lane() == Type::BOOL && memory[RESULT * SLOT..][..8] != actual.imm().to_le_bytes();

@@ -26,15 +26,11 @@ impl Context<'_> {
             && plan.counter_limits.is_empty()
     }
 
-    /// Counts back from the end to the last window from which a whole vector is still packed, if the store needs that.
+    /// Counts back from the end to the last window from which a whole vector is still packed, if the store is to do without a mask.
     /// The windows before it may spill.
     pub fn count_ahead(&mut self, layout: Layout, start: &State) {
-        let store = self
-            .plan
-            .memory
-            .indexed
-            .iter()
-            .find(|store| store.is_store && !self.has_masked(Op::StoreMasked, store.access.ty));
+        let spills = |lane| !self.has_quick_masked_store(lane) && self.may_count_ahead(lane);
+        let store = self.plan.memory.indexed.iter().find(|store| store.is_store && spills(store.access.ty));
         let Some(counter) = store.and_then(|store| store.counter) else { return };
         let lanes = i64::from(layout.lanes);
         let whole_windows = self.f.with_int(Op::And, self.plan.trips, -lanes);

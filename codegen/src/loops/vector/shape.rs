@@ -1,6 +1,7 @@
 //! Decides whether to vectorise, how wide, how far to unroll and how to finish, by making one window and timing it.
 
 use adlc_ir::{Op, Pos, Type};
+use adlc_runtime::LoopBound;
 
 use super::Limits;
 use super::layout::{BLOCK_BITS, Layout};
@@ -30,6 +31,8 @@ const LONG_CHAIN: f32 = 16.0;
 const CHAIN_SLACK: f32 = 1.5;
 /// Vector code must save this share of the scalar time, since the model is rough and vectors take longer to set up.
 const LEAST_GAIN: f32 = 0.15;
+/// A load, a blend and a store take no longer than this.
+const MOST_MASKED_STORE_CYCLES: f32 = 4.0;
 const SCALAR_OVERHEAD: f32 = 1.4;
 /// Filling lanes one by one takes longer than modelled, and the narrowest registers win little of that back.
 const NARROW_BY_LANE_SHARE: f32 = 0.7;
@@ -190,9 +193,23 @@ impl Context<'_> {
         Ok(())
     }
 
-    pub fn has_masked(&self, op: Op, lane: Type) -> bool {
+    /// The widest vector of a lane type, and its mask.
+    fn widest_types(&self, lane: Type) -> (Type, Type) {
         let layout = Layout { lanes: 64, register_bits: self.target.vector_bits(), masks: self.target.has_masks() };
-        let (ty, mask) = (layout.ty(lane), layout.mask_ty(lane.bits()));
+        (layout.ty(lane), layout.mask_ty(lane.bits()))
+    }
+
+    /// Whether the CPU has a masked store that is worth using where a whole vector could be stored instead.
+    pub fn has_quick_masked_store(&self, lane: Type) -> bool {
+        let ((ty, mask), mut bound) = (self.widest_types(lane), LoopBound::new(self.target.pipeline()));
+        self.target.timing(Op::StoreMasked, Type::VOID, &[Type::I64, ty, mask]).is_some_and(|timing| {
+            bound.add(&timing, 1);
+            bound.throughput_cycles() <= MOST_MASKED_STORE_CYCLES
+        })
+    }
+
+    pub fn has_masked(&self, op: Op, lane: Type) -> bool {
+        let (ty, mask) = self.widest_types(lane);
         match op {
             Op::LoadMasked => self.target.cost(op, ty, &[Type::I64, mask]).is_some(),
             _ => self.target.cost(op, Type::VOID, &[Type::I64, ty, mask]).is_some(),
@@ -386,7 +403,7 @@ impl Context<'_> {
                 && (layout.masks
                     || self.plan.nest.is_some()
                     || !self.plan.body.inner_loops.is_empty()
-                    || conditional) =>
+                    || conditional && streams.iter().all(|stream| self.has_quick_masked_store(stream.ty))) =>
             {
                 (Tail::Masked, false)
             }

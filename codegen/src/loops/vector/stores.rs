@@ -105,7 +105,8 @@ impl Window<'_, '_> {
             registers.iter().map(|&register| if permutes { shortcut(self.cx.f, register) } else { register }).collect()
         });
         let mut masks = (!always).then(|| self.store_mask(stream, &whens));
-        let blends = !self.cx.has_masked(Op::StoreMasked, lane);
+        let may_write_all = !self.at.masked && stores.len() == whens.len();
+        let blends = masks.is_some() && may_write_all && !self.cx.has_quick_masked_store(lane);
         if self.at.masked || masks.is_some() && !blends {
             let (active, count) = (if self.at.masked { self.at.active } else { Active::All }, count as u32);
             let range = self.element_range(active, stride < Some(0), layout, bits, count, self.layout.lanes * count);
