@@ -16,8 +16,9 @@ impl Context<'_> {
         let plan = &*self.plan;
         let counts =
             |carried: &Carried| matches!(carried.class, Class::Induction | Class::Counter { falls: false, .. });
-        let only_packs =
-            plan.memory.indexed.len() == 1 && plan.memory.streams.iter().all(|stream| stream.stores.is_empty());
+        let shares_counter = |store: &Indexed| store.is_store && store.counter == plan.memory.indexed[0].counter;
+        let only_packs = plan.memory.indexed.iter().all(shares_counter)
+            && plan.memory.streams.iter().all(|stream| stream.stores.is_empty());
         let repays = self.target.vector_bits() / lane.bits() >= 4;
         repays
             && only_packs
