@@ -68,6 +68,21 @@ fn a_tuning_whose_masked_stores_are_slow_stores_whole_vectors() {
 }
 
 #[test]
+fn long_functions_of_a_byte_become_tables_where_registers_hold_them() {
+    let cpu = Cpu::at(Level::V4).with("AVX512_VBMI").unwrap();
+    let (mut harness, program) =
+        (Harness::for_cpus(&[cpu]), Program::parse(include_str!("../../files/Idioms.java")).unwrap());
+    for (name, expected) in [("gamma", true), ("countVowels", true), ("darken", false)] {
+        let method = program.methods().find(|method| method.name() == name).unwrap();
+        let function = method.lower().unwrap();
+        harness.check(method, &cases::assorted(&function.signature, 0, 16)).unwrap_or_else(|why| panic!("{why}"));
+        let compiled = Compiler::new(Target::new(cpu)).compile(function, &Options::default()).unwrap();
+        let Outcome::Vectorized(vectorized) = &compiled.remarks[0].outcome else { panic!("{name} is scalar") };
+        assert_eq!(vectorized.features.contains(&"table in registers"), expected, "{name}");
+    }
+}
+
+#[test]
 fn residues_match_the_interpreter_at_the_edges_of_chunks() {
     let (mut harness, program) = (Harness::new(), Program::parse(include_str!("../../files/Residues.java")).unwrap());
     let case = |length| Case { length, values: Values::Random, layout: Layout::Apart, seed: 1 };
