@@ -117,4 +117,8 @@ public class Regressions {
         }
         return -1;
     }
+
+    static void testThatDividesByZero(short[] a, short[] out) {
+        for (int t = 0; 2 / t + 1 < a.length; t++) out[t] = 1;
+    }
 }

@@ -43,9 +43,12 @@ fn lane(op: Op, ty: Type, args: &[Datum], i: usize) -> Option<i64> {
 
 fn lanewise(op: Op, ty: Type, args: &[Datum], i: usize) -> Option<i64> {
     let source = args[0].ty().lane();
-    // Clearing a lane is how a program disposes of one that is unspecified.
-    if op == Op::And && args.iter().any(|arg| arg.specified(i) == Some(0)) {
-        return Some(0);
+    // Clearing or filling a lane is how a program disposes of one that is unspecified.
+    if matches!(op, Op::And | Op::Or) {
+        let absorbing = if op == Op::And { 0 } else { ty.lane().wrap(-1) };
+        if args.iter().any(|arg| arg.specified(i) == Some(absorbing)) {
+            return Some(absorbing);
+        }
     }
     let mut lanes = [0; 3];
     for (lane, arg) in lanes.iter_mut().zip(args) {

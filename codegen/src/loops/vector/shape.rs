@@ -388,7 +388,8 @@ impl Context<'_> {
         let pairs = 2 * layout.lanes <= most_lanes && !self.plan.stores_in_inner_loops();
         let overlaps = self.plan.carried.iter().all(Carried::allows_overlap) && (!in_place || pairs);
         let conditional = streams.iter().flat_map(|stream| &stream.stores).any(|store| !self.f.is_true(store.when));
-        // Without mask registers a masked store is slow, but rows of a nest are often shorter than a vector.
+        // Without mask registers a masked tail is the dearer one, but rows of a nest are often shorter than a vector.
+        let stores_quickly = || streams.iter().all(|it| it.stores.is_empty() || self.has_quick_masked_store(it.ty));
         let whole_turns = self.plan.carried.iter().any(|carried| carried.turn.1 > 1 && !carried.allows_overlap());
         // A masked store holds up any load of its skipped lanes, and the next row begins in those.
         let updates_rows = self.plan.body.inner_loops.is_empty()
@@ -399,14 +400,8 @@ impl Context<'_> {
             // Each window is one iteration of the source, so none is left over.
             _ if whole_turns => (Tail::Scalar, false),
             _ if updates_rows && overlaps => (Tail::Overlapped, in_place),
-            _ if maskable
-                && (layout.masks
-                    || self.plan.nest.is_some()
-                    || !self.plan.body.inner_loops.is_empty()
-                    || conditional && streams.iter().all(|stream| self.has_quick_masked_store(stream.ty))) =>
-            {
-                (Tail::Masked, false)
-            }
+            _ if maskable && (layout.masks || !self.plan.body.inner_loops.is_empty()) => (Tail::Masked, false),
+            _ if maskable && (conditional || self.plan.nest.is_some()) && stores_quickly() => (Tail::Masked, false),
             _ if overlaps => (Tail::Overlapped, in_place),
             _ if maskable && layout.lanes > 4 => (Tail::Masked, false),
             _ => (Tail::Scalar, false),
