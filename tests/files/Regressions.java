@@ -121,4 +121,14 @@ public class Regressions {
     static void testThatDividesByZero(short[] a, short[] out) {
         for (int t = 0; 2 / t + 1 < a.length; t++) out[t] = 1;
     }
+
+    static void innerLoopBeforeAnyTest(int[] a, int[] out) {
+        int i = 0;
+        do {
+            int sum = 0;
+            for (int j = 0; j < i - 20; j++) sum += j;
+            if (a[i] == 12345) return;
+            out[i] = sum;
+        } while (++i < a.length);
+    }
 }
