@@ -48,6 +48,7 @@ pub struct LoopBound<'a> {
     recurrence: f32,
     /// The cycles that the instructions spend in the queue, all together.
     waiting: f32,
+    longest_wait: f32,
 }
 
 impl<'a> LoopBound<'a> {
@@ -56,7 +57,7 @@ impl<'a> LoopBound<'a> {
 
     /// An empty loop.
     pub fn new(pipeline: &'a Pipeline<'a>) -> Self {
-        Self { pipeline, demand: SmallVec::new(), instructions: 0.0, recurrence: 0.0, waiting: 0.0 }
+        Self { pipeline, demand: SmallVec::new(), instructions: 0.0, recurrence: 0.0, waiting: 0.0, longest_wait: 0.0 }
     }
 
     /// Adds instructions that run `times` in each iteration.
@@ -79,6 +80,7 @@ impl<'a> LoopBound<'a> {
     /// Adds an instruction's wait for its operands, counted from the start of its iteration.
     pub fn wait(&mut self, cycles: u32) {
         self.waiting += cycles as f32;
+        self.longest_wait = self.longest_wait.max(cycles as f32);
     }
 
     /// The bound.
@@ -107,7 +109,9 @@ impl<'a> LoopBound<'a> {
     /// A loop reaches its bound only if one thing holds it back. Units, issue slots, a recurrence and the queue that
     /// are all nearly full also wait for each other, so the estimate is the 4-norm of what each would take alone.
     pub fn expected_cycles(&self) -> f32 {
-        let queue = self.pipeline.queue_size.map_or(0.0, |size| self.waiting / f32::from(size));
+        // A full queue at worst keeps iterations from overlapping.
+        let queue =
+            self.pipeline.queue_size.map_or(0.0, |size| (self.waiting / f32::from(size)).min(self.longest_wait));
         let mut powers: f32 = [self.issue_cycles(), self.recurrence, queue].iter().map(|cycles| cycles.powi(4)).sum();
         let mut loads = self.loads();
         while let Some((units, cycles)) = heaviest(&loads) {

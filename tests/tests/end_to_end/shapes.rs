@@ -181,3 +181,20 @@ fn a_batch_gives_each_function_its_own_code_or_error() {
     let errors: Vec<_> = together.iter().filter_map(|result| result.as_ref().err()).collect();
     std::assert_matches!(errors[..], [only] if only.contains("Shapes_storesDown"));
 }
+
+#[test]
+fn a_long_body_is_not_repeated_for_each_part_of_a_wide_value() {
+    let size = |element: &str| {
+        let steps: String = (0..300).map(|k| format!("v = (v + {k} ^ v * {}) >>> 25 ^ i;", 2 * k + 3)).collect();
+        let code = format!("for (int i = 0; i < a.length; i++) {{ int v = a[i]; {steps} a[i] = ({element}) v; }}");
+        let program = Program::parse(&format!("class Long {{ static void f({element}[] a) {{ {code} }} }}")).unwrap();
+        let method = program.methods().next().unwrap();
+        let function = method.lower().unwrap();
+        Harness::new().check(method, &cases::assorted(&function.signature, 0, 3)).unwrap_or_else(|why| panic!("{why}"));
+        let compiled = Compiler::new(Target::new(Cpu::at(Level::V3))).compile(function, &Options::default()).unwrap();
+        assert!(is_vectorized(&compiled), "{element}");
+        compiled.code().len()
+    };
+    let [bytes, ints] = ["byte", "int"].map(size);
+    assert!(bytes < 2 * ints, "{bytes} bytes of code against {ints}");
+}

@@ -47,3 +47,10 @@ fn the_estimate_exceeds_the_bound_where_several_things_are_nearly_full() {
     assert_eq!(together.cycles(), 8.0);
     assert!((together.expected_cycles() - 8.0 * 2_f32.sqrt()).abs() < 0.001);
 }
+
+#[test]
+fn a_chain_that_overfills_the_queue_takes_about_its_own_latency() {
+    let mut chain = LoopBound::new(&PIPELINE);
+    (0..=1000).for_each(|cycles| chain.wait(cycles));
+    assert!((chain.expected_cycles() - 1000.0).abs() < 0.1, "{}", chain.expected_cycles());
+}

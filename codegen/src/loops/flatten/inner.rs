@@ -191,7 +191,7 @@ impl Flattener<'_> {
                 self.check(ok, fault, when);
             }
         }
-        access.value = self.load(access, when);
+        access.value = self.load(access, when).ok()?;
         // Storing it back here tells the overlap guards that the loop's loads come after a store.
         self.push(Action::Store(access), when);
         let current = self.fresh(&[access.value])[0];

@@ -13,6 +13,8 @@ use super::remark::Reason;
 
 /// Several analyses compare steps in pairs, so larger bodies are left as they are.
 const MOST_STATEMENTS: u32 = 2048;
+/// Each load of an element chooses among all the conditional stores to it so far.
+const MOST_OVERWRITES: usize = 64;
 
 /// A jump to a label inside the loop that has not been reached yet.
 struct Pending {
@@ -256,7 +258,7 @@ impl Flattener<'_> {
             return Err(Reason::InnerLoop);
         }
         if node.op == Op::Load {
-            let loaded = cell.map_or_else(|| self.load(access, when), |cell| cell.value);
+            let loaded = cell.map_or_else(|| self.load(access, when), |cell| Ok(cell.value))?;
             self.rewriter.bind(value, loaded);
             return Ok(());
         }
@@ -272,7 +274,7 @@ impl Flattener<'_> {
     }
 
     /// The value of an element, from what this iteration has already loaded or stored there where that is known.
-    fn load(&mut self, mut access: Access, when: Value) -> Value {
+    fn load(&mut self, mut access: Access, when: Value) -> Result<Value, Reason> {
         let mut overwrites: Vec<(Value, Value)> = Vec::new();
         let (mut known, mut reloaded, mut crossed) = (None, false, false);
         // A step of an inner loop that has ended is of no use.
@@ -300,13 +302,14 @@ impl Flattener<'_> {
                 _ => {}
             }
         }
+        (overwrites.len() <= MOST_OVERWRITES).ok_or(Reason::TooLarge)?;
         self.f.set_pos(access.pos);
         access.value = known.unwrap_or_else(|| load_element(self.f, &access));
         // A repeated load stays a step, so that the overlap guards cover the stores that it has crossed.
         if known.is_none() || reloaded {
             self.push(Action::Load(access), when);
         }
-        overwrites.iter().rev().fold(access.value, |older, &(when, stored)| self.f.choose(when, stored, older))
+        Ok(overwrites.iter().rev().fold(access.value, |older, &(when, stored)| self.f.choose(when, stored, older)))
     }
 }
 

@@ -17,6 +17,8 @@ use crate::loops::scalar::ScalarCycles;
 
 /// More registers than this for one value crowd out the others.
 const MOST_PARTS: u32 = 4;
+/// A larger window gains nothing from more parts, and each of them costs its compile time again.
+const LARGE_WINDOW_NODES: usize = 2048;
 const MOST_UNROLLED: u32 = 4;
 /// With this many rows side by side, loading them takes as long as waiting for their sums.
 const AMPLE_ROWS: u32 = 8;
@@ -154,12 +156,13 @@ impl Context<'_> {
             return Err(Obstacle { pos, reason: Reason::DependentAccess });
         }
         let mut layout = Layout { lanes, register_bits, masks: self.target.has_masks() };
-        let usage = self.usage.clone();
+        let (usage, nodes) = (self.usage.clone(), self.f.value_count());
         let mut single = self.single_loop(layout);
+        let most_parts = if self.f.value_count() - nodes > LARGE_WINDOW_NODES { 1 } else { MOST_PARTS };
         // Elements that are only loaded and widened need not fill a register.
         let working = 1 << self.usage.working_bits.trailing_zeros().min(6);
         let widest = widest(self.usage.all_bits);
-        let lanes = lanes.min(window_bits / working).min(MOST_PARTS * register_bits / widest).max(turns);
+        let lanes = lanes.min(window_bits / working).min(most_parts * register_bits / widest).max(turns);
         let fitted = Layout { lanes, register_bits: register_bits.min(lanes * widest).max(BLOCK_BITS), ..layout };
         if fitted != layout && self.usage.working_bits != 0 {
             (layout, self.usage) = (fitted, usage);
