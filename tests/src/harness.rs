@@ -75,9 +75,7 @@ struct Expectation {
 impl Harness {
     /// For each level, and the host itself.
     pub fn new() -> Self {
-        let mut cpus = Cpu::all_on_host();
-        cpus.extend(Level::ALL.map(Cpu::at).into_iter().filter(|cpu| cpu.check_host().is_err()));
-        Self::for_cpus(&cpus)
+        Self::for_targets(Level::ALL.map(Cpu::at).into_iter().chain(Cpu::native()).map(Target::new))
     }
 
     /// For a CPU that this host cannot stand in for, the vectorised IR is interpreted, and the code is only decoded.

@@ -203,9 +203,8 @@ impl Bench {
         let start = self.machine.memory_address().cast_unsigned();
         let aligned = start.next_multiple_of(STRIDE as u64);
         let mut state = State { registers: Registers::default(), memory: std::array::from_fn(|_| 0) };
-        let words =
-            state.memory[(aligned - start) as usize..][..STRIDE * RESULTS[0].len()].as_chunks_mut::<8>().0.iter_mut();
-        words.for_each(|word| word.copy_from_slice(&aligned.to_le_bytes()));
+        let (words, _) = state.memory[(aligned - start) as usize..][..STRIDE * RESULTS[0].len()].as_chunks_mut();
+        words.fill(aligned.to_le_bytes());
         state.registers.general.fill(aligned);
         debug_assert!(!RESULTS[0].contains(&MEMORY));
         state

@@ -52,8 +52,8 @@ pub enum Action {
         /// The fault of the statement that it comes from.
         written: FaultId,
     },
-    /// A jump or a return.
-    Exit(Stmt),
+    /// A jump or a return. Without one, vector code leaves the iteration to the loop as written.
+    Exit(Option<Stmt>),
     /// Marks the start of the step's inner loop.
     Enter,
     Leave,
@@ -134,7 +134,7 @@ impl Body {
                 Action::Check { ok, fault, .. } => {
                     (*ok, *fault) = (rewriter.rewrite(f, *ok), map_fault(*fault, |value| rewriter.rewrite(f, value)))
                 }
-                Action::Exit(exit) => *exit = rewriter.rewrite_exit(f, exit),
+                Action::Exit(exit) => *exit = exit.as_ref().map(|exit| rewriter.rewrite_exit(f, exit)),
                 Action::Enter | Action::Leave => {}
             }
         }

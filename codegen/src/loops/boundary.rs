@@ -103,7 +103,7 @@ impl Plan {
 
     /// Leaves the fast loop with the given variables: by the loop's first exit if that applies, or else to `slow`.
     pub fn leave(&self, f: &mut Function, values: Values, did_all_trips: bool, slow: Label, stmts: &mut Vec<Stmt>) {
-        if let Some(step @ Step { action: Action::Exit(exit), .. }) = self.body.steps.first() {
+        if let Some(step @ Step { action: Action::Exit(Some(exit)), .. }) = self.body.steps.first() {
             let mut rewriter = Rewriter::new();
             self.body
                 .variables

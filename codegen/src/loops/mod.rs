@@ -160,7 +160,9 @@ impl Optimizer<'_> {
             }));
         } else if !inner_loops.is_empty() {
             remark = Remark::scalar(remark.pos, Reason::InnerLoop);
-            if let Some(skipping) = self.skipping_version(f, &source, &mut remark) {
+            if inner_loops.len() == 1
+                && let Some(skipping) = self.skipping_version(f, &source, &mut remark)
+            {
                 self.remarks.insert(number, remark);
                 stmts.push(skipping);
                 return stmts;

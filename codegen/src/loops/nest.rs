@@ -140,7 +140,7 @@ pub fn outline(f: &mut Function, label: Label, inits: &[Value], region: Region) 
     let ([nexts], 1, true) = (&repeats[..], exits, leaves && levels(f, region) < MOST_LEVELS) else { return None };
     let variables =
         params.iter().zip(inits).zip(nexts).map(|((&current, &init), &next)| Variable { current, init, next });
-    let steps = vec![Step { action: Action::Exit(exit), when: cond, leaving: false, inner: None }];
+    let steps = vec![Step { action: Action::Exit(Some(exit)), when: cond, leaving: false, inner: None }];
     let body = Body { pos: f[label].pos, variables: variables.collect(), steps, ..Body::default() };
     Some((body, Facts::varying_from(oldest)))
 }

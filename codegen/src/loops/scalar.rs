@@ -327,8 +327,8 @@ impl Iteration<'_> {
                 let fault = map_fault(fault, |value| self.rewrite(value));
                 Stmt::Check { ok: self.rewrite(ok), fault: self.f.new_fault(fault.kind, fault.pos) }
             }
-            Action::Exit(exit) => self.rewriter.rewrite_exit(self.f, exit),
-            Action::Enter | Action::Leave => unreachable!("only vector code has inner loops"),
+            Action::Exit(Some(exit)) => self.rewriter.rewrite_exit(self.f, exit),
+            Action::Exit(None) | Action::Enter | Action::Leave => unreachable!("only vector code has these steps"),
         };
         made.push(stmt);
     }

@@ -17,7 +17,7 @@ use super::vector::{self, Limits};
 use super::{Optimizer, Source};
 
 impl Optimizer<'_> {
-    /// The loop that takes the place of `source`, if its inner loop goes on only while elements are equal.
+    /// The loop that takes the place of `source`, if its one inner loop goes on only while elements are equal.
     pub fn skipping_version(&mut self, f: &mut Function, source: &Source, remark: &mut Remark) -> Option<Stmt> {
         (self.options.vectorize && compares_elements(f, source)).then_some(())?;
         let again = f.label_for(&source.inits);
@@ -45,19 +45,17 @@ impl Optimizer<'_> {
 
 /// A quick test, to save analysing other nests.
 fn compares_elements(f: &Function, source: &Source) -> bool {
-    let (mut loops, mut compares) = (0, false);
-    f.walk(source.body, &mut |stmt| match *stmt {
-        Stmt::Loop { .. } => loops += 1,
-        Stmt::If { cond, .. } => compares |= matches!(f[cond].op, Op::Eq | Op::Ne),
-        _ => {}
+    let mut compares = false;
+    f.walk(source.body, &mut |stmt| {
+        compares |= matches!(*stmt, Stmt::If { cond, .. } if matches!(f[cond].op, Op::Eq | Op::Ne))
     });
-    loops == 1 && compares
+    compares
 }
 
 impl Plan {
     /// Whether the bail of the inner loop needs elements to be equal.
     fn seldom_bails(&mut self, f: &mut Function) -> bool {
-        let mut bails = self.body.steps.iter().filter(|step| matches!(step.action, Action::Exit(Stmt::Return(None))));
+        let mut bails = self.body.steps.iter().filter(|step| matches!(step.action, Action::Exit(None)));
         bails.any(|bail| {
             let conds = conjuncts(f, bail.when);
             conds.into_iter().any(|cond| f[cond].op == Op::Eq && self.facts.sources(f, cond) & MEMORY != 0)

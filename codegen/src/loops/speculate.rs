@@ -3,7 +3,7 @@
 //!
 //! The fast version takes that outcome for granted, and bails where it would change.
 
-use adlc_ir::{Function, Op, Stmt, Type, Value};
+use adlc_ir::{Function, Op, Type, Value};
 
 use super::body::{Access, Action, Body, Step};
 use super::facts::{Facts, MEMORY};
@@ -40,8 +40,7 @@ impl Body {
 
     /// Makes vector code leave to the loop as written the iterations in which `cond` holds.
     pub fn bail_if(&mut self, cond: Value) {
-        // Vector code never takes an exit itself, so this one needs no destination.
-        self.steps.push(Step { action: Action::Exit(Stmt::Return(None)), when: cond, leaving: false, inner: None });
+        self.steps.push(Step { action: Action::Exit(None), when: cond, leaving: false, inner: None });
         self.for_vectors_only = true;
     }
 

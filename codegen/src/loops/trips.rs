@@ -69,7 +69,7 @@ impl Plan {
             let step = self.body.steps[at].clone();
             match step.action {
                 _ if step.leaving || self.hoisted[at] => {}
-                Action::Exit(_) => {
+                Action::Exit(exit) => {
                     let (stays, bails) = (f.unary(Op::Not, step.when), self.bails.len());
                     let conds = conjuncts(f, stays);
                     for &cond in &conds {
@@ -77,7 +77,7 @@ impl Plan {
                             self.guard(f, cond);
                         } else if let Some((trips, exact)) = self.trips_while(f, cond, None) {
                             counts.push(trips);
-                            self.ends_at_first_exit = exact && at == 0 && counts.len() == 1;
+                            self.ends_at_first_exit = exact && at == 0 && exit.is_some() && counts.len() == 1;
                         } else {
                             self.bails.push(Bail { step: at, when: f.unary(Op::Not, cond) });
                         }

@@ -97,9 +97,9 @@ impl Generator {
             11 | 12 => self.ragged_nest(),
             13 | 14 => self.rows_and_columns(),
             15 => self.padded_filter(),
+            16 => self.counted(Self::residues),
             17 => self.blocks(),
             18 => self.pattern_search(),
-            16 => self.counted(Self::residues),
             _ => self.counted(Self::statements),
         };
         if self.arrays.is_empty() {

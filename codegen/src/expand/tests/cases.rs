@@ -62,7 +62,7 @@ impl Typed {
 
     /// Whether `target` has registers for the types.
     pub fn fits(&self, target: &Target) -> bool {
-        self.types().all(|ty| if ty.is_mask() { target.has_masks() } else { ty.bits() <= target.vector_bits() })
+        self.types().all(|ty| target.holds(ty))
     }
 
     /// Random forms, unless `plain`.

@@ -85,8 +85,6 @@ impl Flattener<'_> {
             let again = self.arrives();
             repeats = both(self.f, repeats, again);
         }
-        // An exit that is the first step is taken for the loop's own.
-        (!self.body.steps.is_empty()).ok_or(Reason::InnerLoop)?;
         self.body.bail_if(both(self.f, when, repeats));
         Ok(())
     }

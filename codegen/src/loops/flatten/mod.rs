@@ -164,7 +164,7 @@ impl Flattener<'_> {
             Stmt::Jump { label, args } if self.open_labels.contains(label) => self.jump(*label, args),
             Stmt::Jump { .. } | Stmt::Return(_) if self.inner.is_some() => return Err(Reason::InnerLoop),
             Stmt::Jump { .. } | Stmt::Return(_) => {
-                let action = Action::Exit(self.rewriter.rewrite_exit(self.f, stmt));
+                let action = Action::Exit(Some(self.rewriter.rewrite_exit(self.f, stmt)));
                 self.body.steps.push(Step { action, when, leaving: false, inner: None });
             }
         }

@@ -27,8 +27,8 @@ impl Context<'_> {
             && plan.counter_limits.is_empty()
     }
 
-    /// Counts back from the end to the last window from which a whole vector is still packed, if the store is to do without a mask.
-    /// The windows before it may spill.
+    /// Counts back from the end to the last window from which a whole vector is still packed, if the store is to do
+    /// without a mask. The windows before it may spill.
     pub fn count_ahead(&mut self, layout: Layout, start: &State) {
         let spills = |lane| !self.has_quick_masked_store(lane) && self.may_count_ahead(lane);
         let store = self.plan.memory.indexed.iter().find(|store| store.is_store && spills(store.access.ty));
